@@ -56,10 +56,10 @@ def measure(contender: str, work: str, table: str) -> Result:
     return Result(seconds, result.peak_bytes, quality)
 
 
-def timed(function: Callable[[], Any]) -> tuple[float, Any]:
-    """The median time of warm calls, and the last result."""
+def timed(function: Callable[[], Any], seconds: float = 3) -> tuple[float, Any]:
+    """The median time of warm calls that take about `seconds` in all, and the last result."""
     times: list[float] = []
-    while len(times) < 2 or (len(times) < 12 and sum(times[1:]) < 3):
+    while len(times) < 2 or (len(times) < 12 and sum(times[1:]) < seconds):
         started = time.perf_counter()
         result = function()
         times.append(time.perf_counter() - started)

@@ -8,6 +8,8 @@ import numpy as np
 from tests.compare import MLLIB, OURS
 
 NAMES = ["shop", "x", "gappy", "kind", "features", "label", "amount", "weight", "fold"]
+NAMES += ["text", "words", "counts", "wanted", "ranked"]
+WORDS = ["the", "Flight", "was", "late", "café", "متأخر", "🙂", "gate"]
 
 
 def rows(ml=OURS):
@@ -20,7 +22,15 @@ def rows(ml=OURS):
         gappy, label = None if index % 7 == 3 else 3 * noise, float(x + shop % 2 + noise > 0.5)
         amount, weight = 2 * x - y + rare + noise, 0.5 + random.random()
         found.append((f"shop {shop}", x, gappy, float(kind), features, label, amount, weight, index % 2))
-    return found
+    return [(*row, *_documents(ml, random)) for row in found]
+
+
+def _documents(ml, random):
+    """A text, its words, how often it has the first five words, and two lists of ids."""
+    picks = [int(random.integers(5)), *random.integers(len(WORDS), size=random.integers(6)).tolist()]
+    words, counts = [WORDS[pick] for pick in picks], {pick: picks.count(pick) for pick in picks if pick < 5}
+    wanted, ranked = (random.permutation(6)[: random.integers(1, 5)].astype(float).tolist() for _ in "ab")
+    return " ".join(words), words, ml.Vectors.sparse(5, counts), wanted, ranked
 
 
 @cache

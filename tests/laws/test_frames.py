@@ -1,5 +1,6 @@
 """Every kind of frame gives the same answer, and comes back as its own kind."""
 
+import numpy as np
 import polars
 import pyarrow as pa
 import pytest
@@ -23,8 +24,9 @@ KINDS = {
 
 
 def without_nan(columns):
-    """pandas has only NaN for a missing number."""
-    return {name: [None if v != v else v for v in values] for name, values in columns.items()}
+    """pandas has only NaN for a missing number, and holds a list as an array."""
+    lists = {name: [list(v) if isinstance(v, np.ndarray) else v for v in vs] for name, vs in columns.items()}
+    return {name: [None if v != v else v for v in values] for name, values in lists.items()}
 
 
 @every_entry

@@ -1,22 +1,15 @@
 """Stages that turn columns into features."""
 
-from firesteel.ml.feature.assembler import VectorAssembler
+# ruff: noqa: F401, F403
+from firesteel.ml.feature.binning import *
+from firesteel.ml.feature.categories import *
 from firesteel.ml.feature.imputer import Imputer, ImputerModel
-from firesteel.ml.feature.one_hot import OneHotEncoder, OneHotEncoderModel
+from firesteel.ml.feature.neighbours import *
+from firesteel.ml.feature.recipes import *
+from firesteel.ml.feature.scaling import *
+from firesteel.ml.feature.selection import *
 from firesteel.ml.feature.sql_transformer import SQLTransformer
-from firesteel.ml.feature.standard_scaler import StandardScaler, StandardScalerModel
-from firesteel.ml.feature.string_indexer import IndexToString, StringIndexer, StringIndexerModel
+from firesteel.ml.feature.text import *
+from firesteel.ml.feature.vectors import *
 
-__all__ = [
-    "Imputer",
-    "ImputerModel",
-    "IndexToString",
-    "OneHotEncoder",
-    "OneHotEncoderModel",
-    "SQLTransformer",
-    "StandardScaler",
-    "StandardScalerModel",
-    "StringIndexer",
-    "StringIndexerModel",
-    "VectorAssembler",
-]
+__all__ = [name for name in dir() if name[0].isupper()]

@@ -1,33 +1,4 @@
-"""Every public stage, once. An entry here gives a stage, and its model, all the laws in this folder."""
-
-from functools import cached_property
-
-from tests.compare import OURS
-from tests.laws.sample import embedded
-
-
-class Entry:
-    """A stage's class, a column that it and its model read, and settings that fit the table in sample.py.
-
-    `build` gives the settings that hold a library's own objects. `random` marks a fit that depends on
-    where the rows lie.
-    """
-
-    def __init__(self, name, needs, build=lambda ml: {}, *, random=False, **settings):
-        self.name, self.needs, self.random = name, needs, random
-        self._build, self._settings = build, settings
-
-    def make(self, ml=OURS):
-        stage = getattr(ml, self.name)()
-        for name, value in (self._settings | self._build(ml)).items():
-            stage.set(stage.getParam(name), value)
-        return stage
-
-    @cached_property
-    def ready(self):
-        """Ours, fitted if it needs that. The laws share it, so they must not change it."""
-        stage = self.make()
-        return stage.fit(embedded()) if hasattr(stage, "fit") else stage
+from tests.laws.registry.entry import Entry
 
 
 def _pipeline(ml):
@@ -78,23 +49,13 @@ def _bounds(ml):
 _TREE = {"maxDepth": 3, "minInstancesPerNode": 8, "leafCol": "leaf", "seed": 5}
 
 ENTRIES = [
-    Entry("Imputer", "gappy", inputCols=["gappy", "kind"], outputCols=["a", "b"], strategy="median"),
-    Entry("IndexToString", "kind", inputCol="kind", outputCol="out", labels=["p", "q", "é"]),
-    Entry("OneHotEncoder", "kind", inputCol="kind", outputCol="out", dropLast=False),
     Entry("SQLTransformer", "x", statement="SELECT *, x / 2 AS out FROM __THIS__ WHERE amount > -1"),
-    Entry("StandardScaler", "features", inputCol="features", outputCol="out", withMean=True),
-    Entry("StringIndexer", "shop", inputCol="shop", outputCol="out", stringOrderType="frequencyAsc"),
-    Entry("VectorAssembler", "gappy", inputCols=["gappy", "x"], handleInvalid="skip"),
     Entry("LogisticRegression", "features", _bounds, regParam=0.05, weightCol="weight", threshold=0.4),
     Entry("DecisionTreeClassifier", "features", labelCol="kind", thresholds=[1.0, 2.0, 1.5], **_TREE),
     Entry("RandomForestClassifier", "features", random=True, numTrees=3, weightCol="weight", **_TREE),
     Entry("DecisionTreeRegressor", "features", labelCol="amount", varianceCol="spread", **_TREE),
     Entry("RandomForestRegressor", "features", random=True, labelCol="amount", numTrees=3, **_TREE),
-    Entry("BinaryClassificationEvaluator", "x", rawPredictionCol="x", metricName="areaUnderPR"),
-    Entry("MulticlassClassificationEvaluator", "kind", predictionCol="kind", weightCol="weight"),
-    Entry("RegressionEvaluator", "x", predictionCol="x", labelCol="amount", metricName="r2"),
     Entry("Pipeline", "shop", _pipeline),
     Entry("CrossValidator", "x", _folds),
     Entry("TrainValidationSplit", "features", _split, random=True),
 ]
-ESTIMATORS = [entry for entry in ENTRIES if hasattr(getattr(OURS, entry.name), "fit")]

@@ -16,8 +16,8 @@ from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema, list_of
 from firesteel.engine import Frame
 from firesteel.ml import columns
+from firesteel.ml.feature.categories.string_indexer import StringIndexerModel
 from firesteel.ml.feature.pairs import HasColumnPairs
-from firesteel.ml.feature.string_indexer import StringIndexerModel
 from firesteel.ml.param import Param, TypeConverters, one_of, param
 from firesteel.ml.param.shared import HasHandleInvalid
 from firesteel.ml.stage import OnePass, OnePassLearner, RowModel

@@ -1,0 +1,3 @@
+"""Stages that turn numbers into buckets."""
+
+__all__: list[str] = []

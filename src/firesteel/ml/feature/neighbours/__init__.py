@@ -1,0 +1,3 @@
+"""Stages that place similar rows or words near each other."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Stages that build one features vector from many columns."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Stages that keep a vector's most useful slots or directions."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Statistics of vector columns."""
+
+__all__: list[str] = []
