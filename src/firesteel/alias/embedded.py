@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -35,7 +36,7 @@ class _Finder(MetaPathFinder, Loader):
         if ours := _our_name(name):
             sys.modules[name] = importlib.import_module(ours)
         if name in _STAGES:
-            vars(sys.modules[name])["__getattr__"] = absent.stage
+            vars(sys.modules[name])["__getattr__"] = partial(absent.stage, sys.modules[name].__name__)
 
 
 def _our_name(name: str) -> str | None:

@@ -4,10 +4,11 @@ import importlib
 from typing import Any
 
 from firesteel.ml.base import keyword_only
+from firesteel.ml.common import since
 from firesteel.ml.util.metadata import SPARK_VERSION
 from firesteel.sql.row import Row
 
-__all__ = ["Row", "keyword_only"]
+__all__ = ["Row", "keyword_only", "since"]
 __path__: list[str] = []
 __version__ = SPARK_VERSION
 
