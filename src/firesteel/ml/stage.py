@@ -1,8 +1,9 @@
 """The bases of Firesteel's own stages, which work on a `Frame` and so on every engine."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,15 +17,23 @@ from firesteel.core.threads import one_blas_thread
 from firesteel.engine import Frame, open_frame
 from firesteel.ml.base import Estimator, Evaluator, Model, Transformer
 from firesteel.ml.columns import examples_from
+from firesteel.ml.leakage import note_training_rows, warn_of_training_rows
 from firesteel.ml.param import ParamMap, Params
 from firesteel.ml.util import DefaultParamsReadable, DefaultParamsWritable
 
+if TYPE_CHECKING:
+    from firesteel.ml.pipeline import PipelineModel
+
 M = TypeVar("M", bound=Model)
+R = TypeVar("R")
 S = TypeVar("S")
 
 
 class Stage(Params, DefaultParamsReadable, DefaultParamsWritable):
     _has_setters = True
+    _since: ClassVar[str | None] = (
+        None  # the Spark release that added it, if that came after 3.5, or ADDITION
+    )
 
     def setParams(self, **values: Any) -> Self:
         return self._set(**values)
@@ -71,7 +80,18 @@ class FrameTransformer(Stage, Transformer):
         """Whether it learns nothing from one row about another, so that it may run before a split."""
         return False
 
+    def _stock_stages(self) -> Sequence[Any] | None:
+        """Stages that do the same and are nearer to Spark 3.5's own. None if it is one of those."""
+        return None
+
+    def toStockStages(self) -> "PipelineModel":
+        """The same transformation in stages that Spark 3.5 and 4 load without Firesteel, once it is saved."""
+        from firesteel.ml.pipeline.stock import stock_pipeline
+
+        return stock_pipeline(self)
+
     def _transform(self, dataset: Any) -> Any:
+        warn_of_training_rows(self, dataset)
         return self._apply(open_frame(dataset)).native()
 
 
@@ -102,7 +122,21 @@ class RowModel(RowTransformer, Model):
         return self
 
 
+@dataclass(frozen=True)
+class Trained(Generic[M]):
+    """A model, and the transformer that takes its place on the very rows that it was fitted on."""
+
+    model: M
+    stand_in: Any
+
+    @staticmethod
+    def plainly(model: Any) -> "Trained[Any]":
+        return Trained(model, model)
+
+
 class Learner(Stage, Estimator[M]):
+    _cross_fits: ClassVar[bool] = False  # whether its stand-in tells the rows apart by their keys
+
     def _check(self, schema: Schema) -> None:
         """Raise for any fault that the parameters and the schema show. It runs before `_learn`."""
 
@@ -118,18 +152,43 @@ class Learner(Stage, Estimator[M]):
         """A model for each copy of this stage, equal to what `_learn` gives. Override it to share work."""
         return [variant._learn(frame) for variant in variants]
 
-    def _fit_variants(self, frame: Frame, variants: Sequence[Self]) -> list[M]:
+    def _train_grid(self, frame: Frame, variants: Sequence[Self]) -> Sequence[Trained[M]]:
+        """`_fit_grid`, for when later stages will learn from the output. Override it to give stand-ins."""
+        return [Trained.plainly(model) for model in self._fit_grid(frame, variants)]
+
+    @contextmanager
+    def _fitting(self, frame: Frame, variants: Sequence[Self]) -> Iterator[None]:
         with blame(type(self).__name__), examples_from(frame), one_blas_thread():
             for variant in variants:
                 variant._check(frame.schema)
+            yield
+
+    def _fit_variants(self, frame: Frame, variants: Sequence[Self]) -> list[M]:
+        with self._fitting(frame, variants):
             models = self._fit_grid(frame, variants)
         return [variant._adopt(model) for variant, model in zip(variants, models)]
+
+    def _train_variants(self, frame: Frame, variants: Sequence[Self]) -> list[Trained[M]]:
+        with self._fitting(frame, variants):
+            results = self._train_grid(frame, variants)
+        return [replace(each, model=variant._adopt(each.model)) for variant, each in zip(variants, results)]
 
     def _adopt(self, model: M) -> M:
         return model if model.uid == self.uid else self._copyValues(model._resetUid(self.uid))
 
     def _fit(self, dataset: Any) -> M:
-        return self._fit_variants(open_frame(dataset), [self])[0]
+        model = self._fit_variants(open_frame(dataset), [self])[0]
+        if self._cross_fits:
+            note_training_rows(model, dataset)
+        return model
+
+    def fitTransform(self, dataset: Any) -> tuple[M, Any]:
+        """The model, and the rows as a later stage would learn from them: target-encoded out of fold."""
+        from firesteel.ml.pipeline.running import apply_stages, train_variants
+
+        with blame(type(self).__name__):
+            (trained,) = train_variants(frame := open_frame(dataset), [self])
+            return trained.model, apply_stages([trained.stand_in], frame).native()
 
     def fitMultiple(self, dataset: Any, paramMaps: Sequence[ParamMap]) -> Iterator[tuple[int, M]]:
         if type(self)._fit is not Learner._fit or type(self).fit is not Learner.fit:  # a user's subclass
@@ -138,12 +197,12 @@ class Learner(Stage, Estimator[M]):
 
 
 @dataclass(frozen=True)
-class OnePass(Generic[S, M]):
+class OnePass(Generic[S, R]):
     """A fit that needs one summary of some columns. If it names none, it needs no pass."""
 
     columns: Sequence[str]
     survey: Survey[Block, S]
-    finish: Callable[[S], M]
+    finish: Callable[[S], R]
 
 
 class OnePassLearner(Learner[M]):
@@ -156,27 +215,41 @@ class OnePassLearner(Learner[M]):
     def _plan(self, frame: Frame) -> OnePass[Any, M]:
         raise NotImplementedError
 
+    def _plan_training(self, frame: Frame) -> OnePass[Any, Trained[M]]:
+        """`_plan`, for when later stages will learn from the output. Override it to give a stand-in."""
+        return _plainly(self._plan(frame))
+
     def _learn(self, frame: Frame) -> M:
-        return fit_together(frame, [self])[0]
+        return _run_plans(frame, [self], lambda learner: _plainly(learner._plan(frame)))[0].model
 
 
-def fit_together(frame: Frame, learners: Sequence[OnePassLearner[Any]]) -> list[Any]:
+def _plainly(plan: OnePass[S, M]) -> OnePass[S, Trained[M]]:
+    return OnePass(plan.columns, plan.survey, lambda summary: Trained.plainly(plan.finish(summary)))
+
+
+def train_together(frame: Frame, learners: Sequence[OnePassLearner[Any]]) -> list[Trained[Any]]:
     """Fit stages that do not depend on each other, in one pass."""
+    if any(learner._cross_fits for learner in learners):
+        frame = frame.with_fixed_keys()
+    return _run_plans(frame, learners, lambda learner: learner._plan_training(frame))
+
+
+def _run_plans(
+    frame: Frame, learners: Sequence[Any], plan_of: Callable[[Any], OnePass[Any, Trained[Any]]]
+) -> list[Trained[Any]]:
     plans, names = [], [type(learner).__name__ for learner in learners]
     for learner, name in zip(learners, names):
         with blame(name), examples_from(frame):
             learner._check(frame.schema)
-            plans.append(learner._plan(frame))
+            plans.append(plan_of(learner))
     surveys = [Survey(blame_calls(name, p.survey.summarise), p.survey.merge) for name, p in zip(names, plans)]
     with blame(names[0]), one_blas_thread():
         if needed := [name for plan in plans for name in plan.columns]:
             summaries = aggregate_all(frame.dataset(needed), surveys)
         else:
             summaries = [survey.summarise(Block({}, np.empty(0, np.uint64))) for survey in surveys]
-        return [
-            learner._adopt(blame_calls(name, plan.finish)(summary))
-            for learner, name, plan, summary in zip(learners, names, plans, summaries)
-        ]
+        results = [blame_calls(name, plan.finish)(each) for name, plan, each in zip(names, plans, summaries)]
+    return [replace(each, model=learner._adopt(each.model)) for learner, each in zip(learners, results)]
 
 
 class Metric(Stage, Evaluator):

@@ -9,6 +9,7 @@ from firesteel.ml.param.converters import Rule, TypeConverters
 T = TypeVar("T")
 
 NO_DEFAULT: Any = object()
+ADDITION = "Firesteel"  # as the `since` of a parameter or a stage that no Spark has
 
 
 class ParamTypeError(IllegalArgumentException, TypeError):
@@ -21,7 +22,7 @@ class Param(Generic[T]):
     default: Any = NO_DEFAULT
     valid: Rule | None = None
     after_fit = False
-    since: str | None = None  # the Spark release that added it, if that came after 3.5
+    since: str | None = None  # the Spark release that added it, if that came after 3.5, or ADDITION
     declared = False  # by `param`, and so given a getter and a setter
 
     def __init__(

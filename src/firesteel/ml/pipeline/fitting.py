@@ -10,11 +10,12 @@ from firesteel.ml.pipeline.running import (
     apply_stages,
     check_stages,
     columns_read,
-    fit_variants,
     is_estimator,
     is_ours,
+    train_variants,
 )
-from firesteel.ml.stage import Learner, OnePassLearner, RowTransformer, fit_together
+from firesteel.ml.stage import Learner, OnePassLearner, RowTransformer, Trained, train_together
+from firesteel.ml.util.portability import nested_stages
 
 
 def alike(a: Any, b: Any) -> bool:
@@ -46,23 +47,30 @@ def shared_start(recipes: Sequence[Sequence[Any]]) -> list[Any]:
 
 def fit_recipes(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[Any]]:
     """The fitted stages of each list."""
+    return [[each.model for each in recipe] for recipe in train_recipes(frame, recipes)]
+
+
+def train_recipes(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[Trained[Any]]]:
+    """Each list's fitted stages, with their stand-ins. Later stages learn from what the stand-ins give."""
     for recipe in recipes:
         check_stages(recipe, frame)
     start = shared_start(recipes)
-    fitted: list[Any] = []
+    fitted: list[Trained[Any]] = []
     with ExitStack() as kept:
         fresh = True
         while True:
             rests = [recipe[len(fitted) :] for recipe in recipes]
             if not any(is_estimator(stage) for rest in rests for stage in rest):
-                return [[*fitted, *rest] for rest in rests]
+                return [[*fitted, *map(Trained.plainly, rest)] for rest in rests]
+            if fresh and any(getattr(stage, "_cross_fits", False) for stage in nested_stages(rests)):
+                frame = frame.with_fixed_keys()
             if fresh and _rereads(rests):
                 frame = kept.enter_context(frame.persist(_columns_ahead(rests)))
             if len(fitted) == len(start):
                 return [[*fitted, *rest] for rest in _fit_branches(frame, rests)]
-            models = _fit_next(frame, start[len(fitted) :])
-            fitted += models
-            before, frame = frame, apply_stages(models, frame)
+            trained = _fit_next(frame, start[len(fitted) :])
+            fitted += trained
+            before, frame = frame, apply_stages([each.stand_in for each in trained], frame)
             if fresh := frame.source is not before.source:
                 for recipe in recipes:
                     check_stages(recipe[len(fitted) :], frame)
@@ -81,7 +89,7 @@ def _columns_ahead(recipes: Sequence[Sequence[Any]]) -> list[str]:
     return columns_read(stage for recipe in recipes for stage in _ahead(recipe))
 
 
-def _fit_next(frame: Frame, stages: Sequence[Any]) -> list[Any]:
+def _fit_next(frame: Frame, stages: Sequence[Any]) -> list[Trained[Any]]:
     """Fit the first stage, and those right after it that can share its pass."""
     together: list[OnePassLearner[Any]] = []
     written: set[str] = set()
@@ -95,11 +103,11 @@ def _fit_next(frame: Frame, stages: Sequence[Any]) -> list[Any]:
         if stage._drops_rows():
             break
     if together:
-        return fit_together(frame, together)
-    return fit_variants(frame, stages[:1]) if is_estimator(stages[0]) else [stages[0]]
+        return train_together(frame, together)
+    return train_variants(frame, stages[:1]) if is_estimator(stages[0]) else [Trained.plainly(stages[0])]
 
 
-def _fit_branches(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[Any]]:
+def _fit_branches(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[Trained[Any]]]:
     """For lists that differ in their first stage."""
     branches: list[tuple[Any, list[int]]] = []
     for index, recipe in enumerate(recipes):
@@ -108,13 +116,15 @@ def _fit_branches(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[A
                 branches.append((recipe[0], same := []))
             same.append(index)
     estimators = [head for head, _ in branches if is_estimator(head)]
-    models = iter(fit_variants(frame, estimators) if estimators else [])
-    results: list[list[Any]] = [[] for _ in recipes]
+    trained = iter(train_variants(frame, estimators) if estimators else [])
+    results: list[list[Trained[Any]]] = [[] for _ in recipes]
     for head, members in branches:
-        model = next(models) if is_estimator(head) else head
-        tails = [list(recipes[index][1:]) for index in members]
+        first = next(trained) if is_estimator(head) else Trained.plainly(head)
+        tails = [recipes[index][1:] for index in members]
         if any(is_estimator(stage) for tail in tails for stage in tail):
-            tails = fit_recipes(apply_stages([model], frame), tails)
-        for index, tail in zip(members, tails):
-            results[index] = [model, *tail]
+            rests = train_recipes(apply_stages([first.stand_in], frame), tails)
+        else:
+            rests = [list(map(Trained.plainly, tail)) for tail in tails]
+        for index, rest in zip(members, rests):
+            results[index] = [first, *rest]
     return results

@@ -8,9 +8,9 @@ from firesteel.core.schema import Schema
 from firesteel.engine import Frame
 from firesteel.ml.base import Model
 from firesteel.ml.param import Param, ParamMap, TypeConverters, param
-from firesteel.ml.pipeline.fitting import fit_recipes
+from firesteel.ml.pipeline.fitting import train_recipes
 from firesteel.ml.pipeline.running import apply_stages, columns_read, is_estimator, is_ours, outline
-from firesteel.ml.stage import FrameTransformer, Learner
+from firesteel.ml.stage import FrameTransformer, Learner, Trained
 from firesteel.ml.util.foreign import copy_stage
 from firesteel.ml.util.metadata import describe
 from firesteel.ml.util.portability import needs_python
@@ -39,6 +39,9 @@ class PipelineModel(FrameTransformer, Model):
 
     def _reads(self) -> list[str]:
         return columns_read(self.stages)
+
+    def _stock_stages(self) -> list[Any]:
+        return self.stages
 
     def _save(self, folder: Folder, options: Mapping[str, str]) -> None:
         _save_stages(self, self.stages, folder, options)
@@ -85,7 +88,10 @@ class Pipeline(Learner[PipelineModel]):
         return columns_read(self._optional(self.stages) or [])
 
     def _fit_grid(self, frame: Frame, variants: Sequence[Self]) -> list[PipelineModel]:
-        return list(map(PipelineModel, fit_recipes(frame, [each._checked_stages() for each in variants])))
+        return [each.model for each in self._train_grid(frame, variants)]
+
+    def _train_grid(self, frame: Frame, variants: Sequence[Self]) -> list[Trained[PipelineModel]]:
+        return list(map(as_pipeline, train_recipes(frame, [each._checked_stages() for each in variants])))
 
     def _adopt(self, model: PipelineModel) -> PipelineModel:
         return model
@@ -96,6 +102,11 @@ class Pipeline(Learner[PipelineModel]):
     @classmethod
     def _load(cls, folder: Folder, metadata: Mapping[str, Any]) -> Self:
         return cls(stages=_load_stages(folder, metadata))._resetUid(metadata["uid"])
+
+
+def as_pipeline(stages: Sequence[Trained[Any]]) -> Trained[PipelineModel]:
+    models, stand_ins = [each.model for each in stages], [each.stand_in for each in stages]
+    return Trained(PipelineModel(models), PipelineModel(stand_ins))
 
 
 def is_row_wise(stage: Any) -> bool:

@@ -7,7 +7,7 @@ from firesteel.core.errors import MissingColumn, blame
 from firesteel.core.schema import Schema
 from firesteel.engine import Frame, open_frame
 from firesteel.ml.columns import examples_from
-from firesteel.ml.stage import FrameTransformer, Learner, Metric, Stage
+from firesteel.ml.stage import FrameTransformer, Learner, Metric, Stage, Trained
 
 
 def is_ours(stage: Any) -> bool:
@@ -69,13 +69,13 @@ def check_stages(stages: Iterable[Any], frame: Frame) -> None:
         outline(stages, frame.schema)
 
 
-def fit_variants(frame: Frame, variants: Sequence[Any]) -> list[Any]:
+def train_variants(frame: Frame, variants: Sequence[Any]) -> list[Trained[Any]]:
     """A model for each estimator. Copies of one of ours share what work they can."""
     first = variants[0]
     if is_ours(first) and all(type(each) is type(first) for each in variants):
-        return first._fit_variants(frame, variants)
+        return first._train_variants(frame, variants)
     return [
-        each._fit_variants(frame, [each])[0] if is_ours(each) else each.fit(frame.native())
+        each._train_variants(frame, [each])[0] if is_ours(each) else Trained.plainly(each.fit(frame.native()))
         for each in variants
     ]
 

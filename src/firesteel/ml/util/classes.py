@@ -6,8 +6,10 @@ from typing import Any
 
 from firesteel.core.errors import StorageError, shown
 from firesteel.core.sessions import live_session
+from firesteel.ml.param.declaration import ADDITION
 
 SPARK_PACKAGE = "org.apache.spark.ml"
+OUR_PACKAGE = "firesteel.ml"
 STAGE_MODULES = ("pipeline", "feature", "classification", "regression", "evaluation", "tuning")
 
 
@@ -19,7 +21,8 @@ def saved_name(kind: type) -> str:
     if not is_built_in(kind):
         return f"{kind.__module__}.{kind.__name__}"
     module = kind.__module__.split(".")[2]
-    return ".".join([SPARK_PACKAGE, *([] if module == "pipeline" else [module]), kind.__name__])
+    package = OUR_PACKAGE if getattr(kind, "_since", None) == ADDITION else SPARK_PACKAGE
+    return ".".join([package, *([] if module == "pipeline" else [module]), kind.__name__])
 
 
 def _is_loadable(found: object) -> bool:
@@ -28,13 +31,15 @@ def _is_loadable(found: object) -> bool:
 
 def saved_class(name: str, path: object) -> Any:
     package, _, short = name.rpartition(".")
-    for prefix in (SPARK_PACKAGE, "pyspark.ml"):
+    for prefix in (SPARK_PACKAGE, "pyspark.ml", OUR_PACKAGE):
         if package.startswith(prefix):
             module = package.removeprefix(prefix).lstrip(".") or "pipeline"
             if module in STAGE_MODULES:
                 ours = importlib.import_module(f"firesteel.ml.{module}")
                 if short in ours.__all__ and hasattr(getattr(ours, short), "read"):
                     return getattr(ours, short)
+            if prefix == OUR_PACKAGE:
+                raise StorageError(f"{path} holds a {shown(short)}, which this Firesteel lacks. Upgrade it.")
             if live_session():
                 importlib.import_module("pyspark.ml")  # It brings in every module of stages.
                 found = getattr(sys.modules.get(f"pyspark.ml.{module}"), short, None)

@@ -6,7 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 from firesteel.core.errors import FiresteelError, InterchangeWarning, shown
+from firesteel.ml.param.declaration import ADDITION
 from firesteel.ml.util.classes import is_built_in, saved_name
+
+USE_STOCK = "For Spark, save the fitted model with model.toStockStages().save(path)."
 
 
 def nested_stages(value: Any) -> Iterator[Any]:
@@ -49,6 +52,11 @@ def _faults(stage: Any, beside: Sequence[Any]) -> Iterator[str]:
         )
     if not is_built_in(type(stage)):
         return
+    if stage._since == ADDITION:
+        yield f"Spark has no class for this stage. {USE_STOCK}"
+        return
+    if stage._since:
+        yield f"Spark has no class for this stage before {stage._since}. {USE_STOCK}"
     for name in stage._named_by("inputCol", "inputCols", "featuresCol"):
         if "." in name:
             yield f"Spark takes the dot in column {shown(name)} for a struct's field. For Spark, rename it."
