@@ -1,11 +1,30 @@
 """What a column's numbers mean: Spark's `ml_attr` metadata, held compactly, plus readable names."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate, groupby
 from typing import Any
 
 OWN_KEY = "firesteel"
+_LONG_RANGE = 1000  # Numbered names beyond this many are stored as their pattern.
+_MOST_SPELLED = 100_000  # More `Names` than this take too long to spell, and stay out of a column's metadata.
+
+
+@dataclass(frozen=True, eq=False)
+class Names(Sequence[Any]):
+    """Names that are spelled only when someone asks for them."""
+
+    size: int
+    spell: Callable[[int], str]
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, index: Any) -> Any:
+        places = range(self.size)[index]
+        return self.spell(places) if isinstance(places, int) else list(map(self.spell, places))
 
 
 @dataclass(frozen=True)
@@ -66,60 +85,171 @@ class Run:
         suffix = self.suffixes[index]
         return f"{source}={suffix}" if self.attribute.kind == "binary" else f"{source}[{suffix}]"
 
+    def stored_labels(self) -> list[Any]:
+        """The labels as metadata holds them: as text, or as one pattern for a long run."""
+        if self.origin:
+            return self.origin.stored_labels()
+        known, suffixes = self.attribute, self.suffixes
+        if self.size > _LONG_RANGE and known.source and isinstance(suffixes, range):
+            return [{"source": known.source, "kind": known.kind, "first": suffixes.start, "size": self.size}]
+        if self.size > (_LONG_RANGE if suffixes is None else _MOST_SPELLED) and isinstance(
+            suffixes, Names | None
+        ):
+            return [{"size": self.size}]
+        return [self.label(index) or "" for index in range(self.size)]
+
+    def take(self, indices: Sequence[int]) -> "Run":
+        suffixes = None if self.suffixes is None else [self.suffixes[index] for index in indices]
+        return Run(self.attribute, len(indices), suffixes, self.origin and self.origin.take(indices))
+
 
 @dataclass(frozen=True)
 class Slots:
-    """The slots of a vector column. Unless `published`, Spark's metadata gives their count alone."""
+    """The slots of a vector column.
+
+    Unless `published`, Spark's metadata gives their count alone. Unless `counted`, it lacks that too.
+    """
 
     runs: tuple[Run, ...]
     published: bool = True
+    counted: bool = True
 
     @staticmethod
     def unnamed(size: int) -> "Slots":
         return Slots((Run(Attribute(), size),), published=False)
 
-    @cached_property
-    def size(self) -> int:
-        return sum(run.size for run in self.runs)
+    @staticmethod
+    def called(labels: Sequence[str]) -> "Slots":
+        """Slots with readable names, of which Spark knows the count. `labels` may be `Names`."""
+        return Slots((Run(Attribute(), len(labels), origin=Run(Attribute(), len(labels), labels)),), False)
 
-    def _each(self) -> Iterator[tuple[Run, int]]:
-        return ((run, index) for run in self.runs for index in range(run.size))
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(accumulate((run.size for run in self.runs), initial=0))
+
+    @property
+    def size(self) -> int:
+        return self._starts[-1]
+
+    def spans(self) -> Iterator[tuple[Run, range]]:
+        """Each run, with the slots that it covers."""
+        return ((run, range(start, start + run.size)) for run, start in zip(self.runs, self._starts))
+
+    def _owner(self, slot: int) -> int:
+        return bisect_right(self._starts, slot) - 1
+
+    def name(self, slot: int) -> str | None:
+        """The name in `ml_attr`."""
+        owner = self._owner(slot)
+        return self.runs[owner].name(slot - self._starts[owner]) if self.published else None
 
     def label(self, slot: int) -> str | None:
-        for run in self.runs:
-            if slot < run.size:
-                return run.label(slot)
-            slot -= run.size
-        return None
+        owner = self._owner(slot)
+        return self.runs[owner].label(slot - self._starts[owner]) if slot < self.size else None
+
+    def labelled(self, column: str) -> "Slots":
+        """With a readable name for every slot: at worst the column's and a position, such as `v[2]`."""
+
+        def known(run: Run, positions: range) -> Run:
+            if run.attribute.source or run.origin:
+                return run
+            named = run.attribute.name or run.suffixes is not None
+            return replace(run, origin=run if named else Run(Attribute(source=column), run.size, positions))
+
+        return replace(self, runs=tuple(known(*span) for span in self.spans()))
+
+    def unpublished(self) -> "Slots":
+        """For a stage that changes the numbers and keeps their places, as a scaler does."""
+        return Slots(self.runs, published=False)
+
+    def select(self, slots: Iterable[int]) -> "Slots":
+        """These slots, in this order."""
+        runs = (
+            self.runs[owner].take([slot - self._starts[owner] for slot in together])
+            for owner, together in groupby(map(int, slots), self._owner)
+        )
+        return Slots(tuple(runs), self.published)
 
     def categories(self) -> dict[int, int]:
         """The number of categories in each categorical slot."""
-        found, start = dict[int, int](), 0
-        for run in self.runs if self.published else ():
+        found = dict[int, int]()
+        for run, positions in self.spans() if self.published else ():
             if run.attribute.kind != "numeric" and (count := run.attribute.categories):
-                found.update(dict.fromkeys(range(start, start + run.size), count))
-            start += run.size
+                found.update(dict.fromkeys(positions, count))
         return found
 
     def metadata(self) -> dict[str, Any]:
-        ml_attr: dict[str, Any] = {}
-        if self.published:
-            attrs = ml_attr["attrs"] = {}
-            for slot, (run, index) in enumerate(self._each()):
-                entry = replace(run.attribute, name=run.name(index)).entry()
-                if entry or run.attribute.kind != "numeric":
-                    attrs.setdefault(run.attribute.kind, []).append({"idx": slot, **entry})
-        metadata: dict[str, Any] = {"ml_attr": ml_attr | {"num_attrs": self.size}}
+        metadata: dict[str, Any] = {}
+        if self.counted:
+            metadata["ml_attr"] = ({"attrs": self._attrs()} if self.published else {}) | {
+                "num_attrs": self.size
+            }
         if any(run.attribute.source or run.origin for run in self.runs):
-            metadata[OWN_KEY] = {"slots": [run.label(index) or "" for run, index in self._each()]}
+            metadata[OWN_KEY] = {"slots": [label for run in self.runs for label in run.stored_labels()]}
         return metadata
 
+    def _attrs(self) -> dict[str, list[dict[str, Any]]]:
+        attrs: dict[str, list[dict[str, Any]]] = {}
+        for run, positions in self.spans():
+            kind, shared = run.attribute.kind, run.attribute.entry()
+            if run.suffixes is not None:
+                entries = [{"idx": slot, **shared, "name": run.name(i)} for i, slot in enumerate(positions)]
+            else:
+                entries = (
+                    [{"idx": slot, **shared} for slot in positions] if shared or kind != "numeric" else []
+                )
+            if entries:
+                attrs.setdefault(kind, []).extend(entries)
+        return attrs
+
     @staticmethod
-    def parse(ml_attr: Mapping[str, Any], labels: Sequence[str] | None) -> "Slots":
-        size = ml_attr["num_attrs"]
-        if "attrs" not in ml_attr and not labels:
-            return Slots.unnamed(size)
-        labels = labels if labels and len(labels) == size else [""] * size
-        found = {e["idx"]: (e, kind) for kind, entries in ml_attr.get("attrs", {}).items() for e in entries}
-        slots = (Attribute.parse(*found.get(i, ({}, "numeric")), labels[i] or None) for i in range(size))
-        return Slots(tuple(map(Run, slots)), published="attrs" in ml_attr)
+    def parse(ml_attr: Mapping[str, Any] | None, labels: Sequence[Any] | None) -> "Slots":
+        origins = Slots(tuple(_label_runs(labels or ())))
+        size = origins.size if ml_attr is None else ml_attr["num_attrs"]
+        attrs = (ml_attr or {}).get("attrs")
+        found = {entry["idx"]: (entry, kind) for kind, entries in (attrs or {}).items() for entry in entries}
+        listed, runs = sorted(found), list[Run]()
+        for origin, span in (origins if origins.size == size and size else Slots.unnamed(size)).spans():
+            inside, done = listed[bisect_left(listed, span.start) : bisect_left(listed, span.stop)], 0
+            for run in _parsed_runs(found, inside, span):
+                suffixes = origin.suffixes and origin.suffixes[done : done + run.size]
+                runs.append(
+                    replace(run, origin=Run(origin.attribute, run.size, suffixes)) if suffixes else run
+                )
+                done += run.size
+        return Slots(tuple(runs), attrs is not None, ml_attr is not None)
+
+
+def _label_runs(stored: Iterable[Any]) -> Iterator[Run]:
+    """The inverse of `Run.stored_labels`."""
+    for is_text, together in groupby(stored, lambda label: isinstance(label, str)):
+        if is_text:
+            yield Run(Attribute(), len(labels := list(together)), labels)
+            continue
+        for each in together:
+            numbers = range(each["first"], each["first"] + each["size"]) if "first" in each else None
+            yield Run(
+                Attribute(each.get("kind", "numeric"), source=each.get("source")), each["size"], numbers
+            )
+
+
+def _parsed_runs(found: Mapping[int, tuple[Any, str]], listed: list[int], span: range) -> Iterator[Run]:
+    """`found` has the entry and the kind of each listed slot. The others are plain numbers."""
+
+    def likeness(pair: tuple[int, int]) -> object:
+        """Equal for neighbours that differ in nothing but their names."""
+        entry, kind = found[pair[1]]
+        return pair[1] - pair[0], kind, "name" in entry, {**entry, "idx": 0, "name": ""}
+
+    done = span.start
+    for _, alike in groupby(enumerate(listed), likeness):
+        slots = [slot for _, slot in alike]
+        if slots[0] > done:
+            yield Run(Attribute(), slots[0] - done)
+        shared, done = Attribute.parse(*found[slots[0]], None), slots[-1] + 1
+        if len(slots) == 1 or shared.name is None:
+            yield Run(shared, len(slots))
+        else:
+            yield Run(replace(shared, name=None), len(slots), [found[slot][0]["name"] for slot in slots])
+    if done < span.stop:
+        yield Run(Attribute(), span.stop - done)

@@ -1,15 +1,20 @@
-"""The three ways in which a Matrix holds neighbouring slots."""
+"""The three ways in which a Matrix holds neighbouring slots.
+
+Each can `take` rows, `select` slots, set slots to zero (`cleared`), `fill` its part of a zeroed array, and
+`count` and `append` its entries to compressed rows.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from firesteel.core import group_kernels as kernels
 from firesteel.core.arrays import Array
 from firesteel.core.columns import Columns
-from firesteel.core.jit import kernel
+from firesteel.core.room import check_room
 
 _MANY_ROWS = 512  # Below this, preparing for a kernel costs more than it saves.
 
@@ -38,6 +43,8 @@ class Dense:
 
     @property
     def rows(self) -> int:
+        if isinstance(self.columns, np.ndarray):
+            return self.columns.shape[1]
         return len(self.columns[0]) if self.width else 0
 
     @property
@@ -55,7 +62,7 @@ class Dense:
         if self.by_column:
             return self.packed.spread(weights)
         mean, squares = np.zeros((2, self.width))
-        _row_spread(np.asarray(self.columns).T, weights, float(weights.sum()), mean, squares)
+        kernels.row_spread(np.asarray(self.columns).T, weights, float(weights.sum()), mean, squares)
         return mean, squares
 
     @cached_property
@@ -81,11 +88,39 @@ class Dense:
             self.packed.add_product(shifts, column, product)
             out[:, k] += product
 
-    def fill(self, out: Array) -> None:
-        out[:] = np.asarray(self.columns).T
+    def _cells(self) -> tuple[Array, Array, int]:
+        if self.by_column:
+            return self.packed.memory, self.packed.starts, 1
+        return np.asarray(self.columns).T.ravel(), np.arange(self.width), self.width
+
+    def select(self, slots: Array) -> "Dense":
+        if self.by_column:
+            return Dense([self.columns[slot] for slot in slots.tolist()])
+        cells = np.empty((self.rows, len(slots)))
+        kernels.copy_cells(self._cells()[0], slots.astype(np.int64), self.width, 0, cells)
+        return Dense(cells.T)
+
+    def cleared(self, marked: Array) -> "Dense":
+        if self.by_column:
+            return Dense([_only_nan(c) if mark else c for c, mark in zip(self.columns, marked)])
+        cells = np.asarray(self.columns).T.copy()
+        cells[:, marked] = _only_nan(cells[:, marked])
+        return Dense(cells.T)
+
+    def fill(self, out: Array, first: int) -> None:
+        kernels.copy_cells(*self._cells(), first, out)
+
+    def count(self, counts: Array) -> None:
+        if self.by_column:
+            kernels.count_in_columns(self.packed.memory, self.packed.starts, counts)
+        else:
+            kernels.count_in_rows(np.asarray(self.columns).T, counts)
+
+    def append(self, first: int, free: Array, indices: Array, values: Array) -> None:
+        kernels.append_cells(*self._cells(), first, free, indices, values)
 
     def sparse(self) -> "Sparse":
-        return Sparse.from_dense(np.asarray(self.columns).T)
+        return _joined([self], self.rows)
 
 
 @dataclass(frozen=True)
@@ -95,19 +130,33 @@ class OneHot:
     codes: Array
     width: int
 
+    @property
+    def rows(self) -> int:
+        return len(self.codes)
+
     def take(self, rows: Array) -> "OneHot":
         return OneHot(self.codes.take(rows), self.width)
 
     def add_product(self, weights: Array, out: Array) -> None:
-        _add_code_product(self.codes, weights, out)
+        kernels.add_code_product(self.codes, weights, out)
 
-    def fill(self, out: Array) -> None:
-        self.sparse().fill(out)
+    def select(self, slots: Array) -> "OneHot":
+        return OneHot(_places(slots, self.width).take(self.codes, mode="clip"), len(slots))
+
+    def cleared(self, marked: Array) -> "OneHot":
+        return replace(self, codes=np.where(marked.take(self.codes, mode="clip"), self.width, self.codes))
+
+    def fill(self, out: Array, first: int) -> None:
+        self.sparse().fill(out, first)
+
+    def count(self, counts: Array) -> None:
+        counts += self.codes < self.width
+
+    def append(self, first: int, free: Array, indices: Array, values: Array) -> None:
+        kernels.append_codes(self.codes, self.width, first, free, indices, values)
 
     def sparse(self) -> "Sparse":
-        present = self.codes < self.width
-        starts = _starts(present)
-        return Sparse(starts, self.codes[present], np.ones(starts[-1]), self.width)
+        return _joined([self], self.rows)
 
 
 @dataclass(frozen=True)
@@ -120,14 +169,24 @@ class Sparse:
     width: int
 
     @staticmethod
+    def of(entries: tuple[Array, Array, Array], width: int) -> "Sparse":
+        return Sparse(*entries, width)
+
+    @staticmethod
     def from_dense(values: Array) -> "Sparse":
-        present = values != 0
-        indices = np.nonzero(present)[1].astype(np.int32)
-        return Sparse(_starts(present.sum(axis=1)), indices, values[present], values.shape[1])
+        return Dense(np.asarray(values, np.float64).T).sparse()
+
+    @property
+    def rows(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def entries(self) -> tuple[Array, Array, Array]:
+        return self.starts, self.indices, self.values
 
     def entry_rows(self) -> Array:
         """The row of each stored entry."""
-        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+        return np.repeat(np.arange(self.rows), np.diff(self.starts))
 
     def take(self, rows: Array) -> "Sparse":
         counts = self.starts[rows + 1] - self.starts[rows]
@@ -136,35 +195,67 @@ class Sparse:
         return Sparse(starts, self.indices[entries], self.values[entries], self.width)
 
     def add_product(self, weights: Array, out: Array) -> None:
-        _add_sparse_product(self.starts, self.indices, self.values, weights, out)
+        kernels.add_sparse_product(*self.entries, weights, out)
 
-    def fill(self, out: Array) -> None:
-        out[self.entry_rows(), self.indices] = self.values
+    def select(self, slots: Array) -> "Sparse":
+        places = _places(slots, self.width).take(self.indices)
+        entries = kernels.keep_entries(self.starts, places, self.values, places < len(slots))
+        if (np.diff(slots) < 0).any():
+            kernels.sort_entries(*entries)
+        return Sparse.of(entries, len(slots))
+
+    def cleared(self, marked: Array) -> "Sparse":
+        return self._keeping(~marked.take(self.indices) | np.isnan(self.values))
+
+    def fill(self, out: Array, first: int) -> None:
+        kernels.scatter_entries(*self.entries, first, out)
+
+    def count(self, counts: Array) -> None:
+        counts += np.diff(self.starts)
+
+    def append(self, first: int, free: Array, indices: Array, values: Array) -> None:
+        kernels.append_entries(*self.entries, first, free, indices, values)
 
     def sparse(self) -> "Sparse":
         return self
 
     def without_zeros(self) -> "Sparse":
-        if (present := self.values != 0).all():
+        return self._keeping(self.values != 0)
+
+    def with_zeros(self, slots: Array) -> "Sparse":
+        """The same cells, with an entry in every row for each of these rising slots."""
+        if not len(slots):
             return self
-        return Sparse(_starts(present)[self.starts], self.indices[present], self.values[present], self.width)
+        check_room(self.rows, len(slots))
+        return Sparse.of(kernels.add_zeros(*self.entries, slots.astype(np.int32)), self.width)
+
+    def _keeping(self, keep: Array) -> "Sparse":
+        return self if keep.all() else Sparse.of(kernels.keep_entries(*self.entries, keep), self.width)
 
 
 Group: TypeAlias = Dense | OneHot | Sparse
 
 
-def join_sparse(parts: Sequence[Sparse]) -> Sparse:
-    """Place the parts side by side."""
-    if len(parts) == 1:
-        return parts[0]
-    starts = np.sum([part.starts for part in parts], axis=0)
+def join_sparse(parts: Sequence[Group]) -> Sparse:
+    """The parts side by side, as compressed rows."""
+    return parts[0].sparse() if len(parts) == 1 else _joined(parts, max(part.rows for part in parts))
+
+
+def entry_counts(parts: Sequence[Group], rows: int) -> Array:
+    """How many entries `join_sparse` gives each row."""
+    counts = np.zeros(rows, np.int64)
+    for part in parts:
+        part.count(counts)
+    return counts
+
+
+def _joined(parts: Sequence[Group], rows: int) -> Sparse:
+    starts = _starts(entry_counts(parts, rows))
     indices, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
     free, width = starts[:-1].copy(), 0
     for part in parts:
-        counts = np.diff(part.starts)
-        places = np.repeat(free - part.starts[:-1], counts) + np.arange(len(part.values))
-        indices[places], values[places] = part.indices + width, part.values
-        free, width = free + counts, width + part.width
+        part.append(width, free, indices, values)
+        width += part.width
     return Sparse(starts, indices, values, width)
 
 
@@ -174,31 +265,12 @@ def _starts(counts: Array) -> Array:
     return starts
 
 
-@kernel
-def _row_spread(values: Array, weights: Array, total: float, mean: Array, squares: Array) -> None:
-    for row in range(len(values)):
-        for slot in range(len(mean)):
-            gap = values[row, slot] - values[0, slot]
-            mean[slot] += weights[row] * gap
-            squares[slot] += weights[row] * gap * gap
-    for slot in range(len(mean)):
-        squares[slot] = max(squares[slot] - mean[slot] * mean[slot] / total, 0.0)
-        mean[slot] = values[0, slot] + mean[slot] / total
+def _places(slots: Array, width: int) -> Array:
+    """Where each slot lies among those that are selected. The others, and "no slot", lie past the end."""
+    places = np.full(width + 1, len(slots), np.int32)
+    places[slots] = np.arange(len(slots))
+    return places
 
 
-@kernel
-def _add_code_product(codes: Array, weights: Array, out: Array) -> None:
-    for k in range(weights.shape[1]):
-        for row in range(len(codes)):
-            if codes[row] < len(weights):
-                out[row, k] += weights[np.uint32(codes[row]), k]
-
-
-@kernel
-def _add_sparse_product(starts: Array, indices: Array, values: Array, weights: Array, out: Array) -> None:
-    for row in range(len(out)):
-        for k in range(weights.shape[1]):
-            total = 0.0
-            for entry in range(starts[row], starts[row + 1]):
-                total += values[entry] * weights[np.uint32(indices[entry]), k]
-            out[row, k] += total
+def _only_nan(values: Array) -> Array:
+    return np.where(np.isnan(values), np.nan, 0.0)

@@ -7,8 +7,10 @@ from typing import Literal
 
 import numpy as np
 
+from firesteel.core import group_kernels as kernels
 from firesteel.core.arrays import Array
-from firesteel.core.groups import Dense, Group, OneHot, Sparse, join_sparse
+from firesteel.core.groups import Dense, Group, OneHot, Sparse, entry_counts, join_sparse
+from firesteel.core.room import check_room
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,8 @@ class Matrix:
     """Groups of slots side by side. A cell's value is `(stored - centre) * scale`.
 
     `layout` says which rows users will see as dense vectors: all, none, those for which that is
-    smaller, or those marked in an array.
+    smaller, or those marked in an array. Without a centre, "smaller" goes by the stored values, since a scaler
+    keeps the entries that it is given, even those that it multiplies by zero.
     """
 
     rows: int
@@ -34,11 +37,9 @@ class Matrix:
         groups = tuple(group for part in parts for group in part.groups)
         joined = Matrix(parts[0].rows, groups, layout="smaller")
         if any(part.centre is not None for part in parts):
-            centres = [np.zeros(p.width) if p.centre is None else p.centre for p in parts]
-            joined = replace(joined, centre=np.concatenate(centres))
+            joined = replace(joined, centre=np.concatenate([part.pending()[0] for part in parts]))
         if any(part.scale is not None for part in parts):
-            scales = [np.ones(p.width) if p.scale is None else p.scale for p in parts]
-            joined = replace(joined, scale=np.concatenate(scales))
+            joined = replace(joined, scale=np.concatenate([part.pending()[1] for part in parts]))
         return joined
 
     def __len__(self) -> int:
@@ -47,6 +48,16 @@ class Matrix:
     @cached_property
     def width(self) -> int:
         return sum(group.width for group in self.groups)
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether every cell is stored, whatever the layout."""
+        return all(isinstance(group, Dense) for group in self.groups)
+
+    def pending(self) -> tuple[Array, Array]:
+        """The centre and the scale, as arrays."""
+        centre = np.zeros(self.width) if self.centre is None else np.ascontiguousarray(self.centre)
+        return centre, np.ones(self.width) if self.scale is None else np.ascontiguousarray(self.scale)
 
     def spans(self) -> Iterator[tuple[Group, slice]]:
         """Each group, with the slots that it covers."""
@@ -59,6 +70,27 @@ class Matrix:
         layout = self.layout if isinstance(self.layout, str) else self.layout[rows]
         return Matrix(len(rows), tuple(g.take(rows) for g in self.groups), self.centre, self.scale, layout)
 
+    def select(self, slots: Array) -> "Matrix":
+        """These distinct slots, in this order. Each row stays dense or sparse, as it was."""
+        whole, slots = self._with_fixed_layout(), np.asarray(slots, np.int64)
+        edges = np.cumsum([0, *(group.width for group in whole.groups)])
+        owners = np.searchsorted(edges, slots, side="right") - 1
+        firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+        if len(firsts) > 4 * len(whole.groups) and not whole.is_dense:  # Each piece would read its group.
+            groups: tuple[Group, ...] = (join_sparse(whole.groups).select(slots),)
+        else:
+            pieces = zip(owners[firsts], np.split(slots - edges[owners], firsts[1:]))
+            groups = tuple(whole.groups[owner].select(piece) for owner, piece in pieces)
+        centre, scale = (None if each is None else each[slots] for each in (whole.centre, whole.scale))
+        return Matrix(self.rows, groups or (Dense(np.empty((0, self.rows))),), centre, scale, whole.layout)
+
+    def cleared(self, marked: Array) -> "Matrix":
+        """With zero in the marked slots, unless they hold NaN."""
+        groups = tuple(g.cleared(marked[span]) if marked[span].any() else g for g, span in self.spans())
+        centre = None if self.centre is None else np.where(marked, 0.0, self.centre)
+        scale = None if self.scale is None else np.where(marked, 1.0, self.scale)
+        return Matrix(self.rows, groups, centre, scale, self.layout)
+
     def rescaled(self, centre: Array | None, scale: Array | None) -> "Matrix":
         """`(self - centre) * scale`, without touching the rows."""
         if centre is None:
@@ -66,8 +98,8 @@ class Matrix:
                 return self
             return replace(self, scale=scale if self.scale is None else self.scale * scale)
         if self.scale is not None:
-            if (centre[self.scale == 0] != 0).any():  # No stored value can stand for this shift.
-                return Matrix.from_dense(self.to_dense()).rescaled(centre, scale)
+            if (dead := (self.scale == 0) & (centre != 0)).any():  # No stored value can stand for this shift.
+                return self.cleared(dead).rescaled(centre, scale)
             centre = np.divide(centre, self.scale, out=np.zeros(self.width), where=self.scale != 0)
         centre = centre if self.centre is None else self.centre + centre
         return replace(self, centre=centre, layout="dense").rescaled(None, scale)
@@ -86,24 +118,57 @@ class Matrix:
         return out
 
     def to_dense(self) -> Array:
-        """A (rows, width) array, which may share this matrix's memory."""
-        if len(self.groups) == 1 and isinstance(self.groups[0], Dense):
-            out = np.asarray(self.groups[0].columns).T
+        """A (rows, width) array, row by row, which may share this matrix's memory."""
+        shape, first = (self.rows, self.width), self.groups[0]
+        if shared := len(self.groups) == 1 and isinstance(first, Dense) and not first.by_column:
+            cells = np.asarray(first.columns).T  # type: ignore[union-attr]
         else:
-            out = np.zeros((self.rows, self.width))
+            check_room(*shape)
+            cells = np.empty(shape) if self.is_dense else np.zeros(shape)
             for group, span in self.spans():
-                group.fill(out[:, span])
-        out = out if self.centre is None else out - self.centre
-        return out if self.scale is None else out * self.scale
+                group.fill(cells, span.start)
+        if self.centre is None and self.scale is None:
+            return cells
+        out = np.empty(shape) if shared else cells
+        kernels.rescale_cells(cells, *self.pending(), out)
+        return out
 
     def to_sparse(self) -> Sparse:
         """Compressed rows, which may hold zeros."""
+        joined = join_sparse(self.groups)
         if self.centre is not None:
-            return Sparse.from_dense(self.to_dense())
-        joined = join_sparse([group.sparse() for group in self.groups])
+            joined = joined.with_zeros(np.flatnonzero(self.centre))
+            joined = replace(joined, values=joined.values - self.centre.take(joined.indices))
         if self.scale is None:
             return joined
-        return replace(joined, values=joined.values * self.scale[joined.indices])
+        values = np.empty(len(joined.values))
+        kernels.scale_entries(joined.indices, joined.values, np.ascontiguousarray(self.scale), values)
+        return replace(joined, values=values)
+
+    def settled(self) -> "Matrix":
+        """The vectors as users see them: one group, with nothing pending, and a layout for each row.
+
+        The group is `Dense`, row by row, if every row is dense. Otherwise it is `Sparse`.
+        """
+        whole = self._with_fixed_layout()
+        if whole._dense_rows().all():
+            return Matrix.from_dense(whole.to_dense())
+        return Matrix(self.rows, (whole.to_sparse(),), layout=whole._dense_rows())
+
+    def _dense_rows(self) -> Array:
+        return np.full(self.rows, self.layout == "dense") if isinstance(self.layout, str) else self.layout
+
+    def _with_fixed_layout(self) -> "Matrix":
+        """Makes the choice that "smaller" leaves open, and drops the zeros that it would not keep."""
+        if not (isinstance(self.layout, str) and self.layout == "smaller"):
+            return self
+        groups, scale = self.groups, self.scale
+        if self.centre is not None:
+            full = self.is_dense or 3 * np.count_nonzero(self.centre) > self.width
+            groups, scale = (Dense(self.to_dense().T) if full else self.to_sparse(),), None
+        groups = tuple(group.without_zeros() if isinstance(group, Sparse) else group for group in groups)
+        dense = 3 * entry_counts(groups, self.rows) + 3 >= 2 * self.width
+        return Matrix(self.rows, groups, None, scale, dense)
 
     def first_not_finite(self) -> tuple[int, float] | None:
         """The slot and value of a NaN or infinity, if there is one."""

@@ -93,6 +93,9 @@ class Field:
     def parse(name: str, kind: pa.DataType, nullable: bool, metadata: Mapping[str, Any] | None) -> "Field":
         """The inverse of `metadata`."""
         notes = dict(metadata or {})
+        if is_vector(kind) and "ml_attr" not in notes and "slots" in notes.get(OWN_KEY, ()):
+            slots = Slots.parse(None, notes.pop(OWN_KEY)["slots"])
+            return Field(name, kind, nullable, slots=slots, notes=notes)
         if "ml_attr" not in notes or (is_vector(kind) and "num_attrs" not in notes["ml_attr"]):
             return Field(name, kind, nullable, notes=notes)
         ml_attr, own = notes.pop("ml_attr"), notes.pop(OWN_KEY, {})

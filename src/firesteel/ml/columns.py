@@ -11,6 +11,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.block import Block
 from firesteel.core.errors import FiresteelError, IllegalArgumentException, shown
 from firesteel.core.matrix import Matrix
+from firesteel.core.room import MAX_SLOTS
 from firesteel.core.schema import Field, Schema, is_number, is_vector
 from firesteel.core.spark_schema import type_name
 from firesteel.engine import Frame
@@ -76,7 +77,7 @@ def refuse_value(block: Block, name: str, bad: Array, fix: str) -> NoReturn:
     raise IllegalArgumentException(f"column {shown(name)} holds {shown(value)}. {fix}")
 
 
-def is_index(values: Array, limit: int) -> Array:
+def is_index(values: Array, limit: int | Array) -> Array:
     return (values >= 0) & (values < limit) & (values == np.floor(values))
 
 
@@ -134,3 +135,11 @@ def read_finite_vectors(block: Block, field: Field, width: int | None = None) ->
             "Fill such values with Imputer, or drop those rows."
         )
     return matrix
+
+
+def check_slot_count(size: int) -> None:
+    if size > MAX_SLOTS:
+        raise IllegalArgumentException(
+            f"its vectors would have {size:,} slots, and a vector holds at most {MAX_SLOTS:,}. "
+            "Select fewer slots first, with VectorSlicer or a selector."
+        )

@@ -1,6 +1,14 @@
 """Stages that map one column to one other, or several to as many."""
 
+from collections.abc import Callable
+
+from firesteel.core.attributes import Slots
+from firesteel.core.block import Block
 from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.matrix import Matrix
+from firesteel.core.operations import Operation
+from firesteel.core.schema import VECTOR, Field, Schema
+from firesteel.ml import columns
 from firesteel.ml.param.shared import HasInputCol, HasInputCols, HasOutputCol, HasOutputCols
 
 
@@ -27,3 +35,29 @@ class HasColumnPairs(HasInputCol, HasInputCols, HasOutputCol, HasOutputCols):
         if len(pairs := self._pairs()) != count:
             raise IllegalArgumentException(f"it was fitted on {count} columns, but is given {len(pairs)}.")
         return pairs
+
+
+class HasVectorPair(HasInputCol, HasOutputCol):
+    """For a stage that makes one vector column from another."""
+
+    def _source(self, schema: Schema) -> Field:
+        """The input column, once both columns are checked."""
+        source = columns.vector_field(schema, self.getInputCol())
+        columns.new_name(schema, self.getOutputCol(), "outputCol")
+        return source
+
+    def _mapping(
+        self, source: Field, change: Callable[[Matrix], Matrix], slots: Slots | None, width: int | None = None
+    ) -> list[Operation]:
+        """`slots` are the output's, and `width` is the size that the input must have."""
+        output = Field(self.getOutputCol(), VECTOR, slots=slots)
+
+        def run(block: Block) -> Block:
+            return block.with_columns({output.name: change(columns.read_vectors(block, source, width))})
+
+        return [Operation((source.name,), (output,), run)]
+
+
+def slots_of(source: Field, width: int) -> Slots:
+    """The column's slots, if it describes that many."""
+    return source.slots if source.slots and source.slots.size == width else Slots.unnamed(width)

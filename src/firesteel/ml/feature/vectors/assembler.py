@@ -10,36 +10,23 @@ import pyarrow as pa
 from firesteel.core.arrays import Array
 from firesteel.core.attributes import Attribute, Run, Slots
 from firesteel.core.block import Block
-from firesteel.core.errors import IllegalArgumentException, blame, shown
+from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.groups import Dense
 from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema, is_vector
-from firesteel.engine import Frame
 from firesteel.ml import columns
-from firesteel.ml.param.shared import HasHandleInvalid, HasInputCols, HasOutputCol
-from firesteel.ml.stage import RowTransformer
+from firesteel.ml.feature.vectors.joining import Joiner, joined_runs
+from firesteel.ml.param.shared import HasHandleInvalid
 
 _FIX = "Fill it with Imputer, or set handleInvalid='skip' to drop such rows, or 'keep' to pass on NaN."
 
 
-class VectorAssembler(RowTransformer, HasInputCols, HasOutputCol, HasHandleInvalid):
+class VectorAssembler(Joiner, HasHandleInvalid):
     """Joins numeric, boolean and vector columns into one vector."""
 
-    def _apply(self, frame: Frame) -> Frame:
-        # Slots can be named only once every input's size is known, which may take a look at one row.
-        with blame(type(self).__name__):
-            fields = [frame.schema[name] for name in self.getInputCols()]
-            unsized = [field for field in fields if is_vector(field.type) and not field.slots]
-            widths = [(field, frame.width(field)) for field in unsized]
-        sized = [replace(field, slots=Slots.unnamed(width)) for field, width in widths if width is not None]
-        result = super()._apply(replace(frame, schema=frame.schema.with_fields(sized)) if sized else frame)
-        return replace(result, schema=result.schema.with_fields(unsized)) if sized else result
-
     def _operations(self, schema: Schema) -> list[Operation]:
-        fields = [_input_field(schema, name) for name in self.getInputCols()]
-        if not fields:
-            raise IllegalArgumentException("inputCols is empty. Name at least one column.")
+        fields = self._inputs(schema)
         sized = all(field.slots or not is_vector(field.type) for field in fields)
         slots = Slots(tuple(run for field in fields for run in _runs(field))) if sized else None
         output = Field(columns.new_name(schema, self.getOutputCol(), "outputCol"), VECTOR, slots=slots)
@@ -58,33 +45,18 @@ class VectorAssembler(RowTransformer, HasInputCols, HasOutputCol, HasHandleInval
                     raise IllegalArgumentException(f"column {shown(name)} holds {value}. {_FIX}")
                 if not len(block := block.filter(~missing)):
                     return block
-            return block.with_columns({output.name: Matrix.side_by_side(list(_parts(block, stretches)))})
+            parts = list(_parts(block, stretches)) or [Matrix.from_dense(np.empty((len(block), 0)))]
+            return block.with_columns({output.name: Matrix.side_by_side(parts)})
 
         return [Operation(names, (output,), run, drops_rows=policy == "skip")]
 
 
-def _input_field(schema: Schema, name: str) -> Field:
-    return schema[name] if is_vector(schema[name].type) else columns.number_field(schema, name)
-
-
 def _runs(field: Field) -> Iterator[Run]:
-    """The field's slots, under the names that Spark gives them in an assembled vector."""
-    if field.slots is None:
+    if is_vector(field.type):
+        yield from joined_runs(field)
+    else:
         known = field.attribute if field.attribute and field.type == pa.float64() else Attribute()
         yield Run(replace(known, name=field.name, source=known.source or field.name))
-        return
-    start = 0
-    for run in field.slots.runs:
-        known, positions = run.attribute, range(start, start + run.size)
-        origin = run if known.source or run.origin else Run(Attribute(source=field.name), run.size, positions)
-        if not field.slots.published:
-            yield Run(Attribute(name=field.name), run.size, positions, origin)
-        elif known.name is None and run.suffixes is None:
-            yield Run(replace(known, name=field.name), run.size, positions, origin)
-        else:
-            name = f"{field.name}_{known.name}" if known.name else field.name
-            yield Run(replace(known, name=name), run.size, run.suffixes, origin)
-        start += run.size
 
 
 def _missing(block: Block, name: str, may_be_nan: bool) -> Array | None:

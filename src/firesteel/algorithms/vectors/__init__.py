@@ -1,0 +1,1 @@
+"""Arithmetic on the slots of each vector."""

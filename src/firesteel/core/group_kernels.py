@@ -1,0 +1,171 @@
+"""The loops behind a Matrix's groups.
+
+Dense cells come as `(memory, places, step)`: slot `j` of a row is `memory[places[j] + row * step]`.
+Compressed rows are written through `free`, which holds each row's next unused entry.
+"""
+
+import numpy as np
+
+from firesteel.core.arrays import Array
+from firesteel.core.jit import kernel
+
+_TILE = 64  # rows, so that both the source and the target stay in the cache
+
+
+@kernel
+def copy_cells(memory: Array, places: Array, step: int, first: int, out: Array) -> None:
+    """Into the slots of `out` from `first` on."""
+    for low in range(0, len(out), _TILE):
+        tile = out[low : low + _TILE]
+        for slot in range(len(places)):
+            column, target = memory[places[slot] + low * step :], np.uint64(first + slot)
+            for row in range(len(tile)):
+                tile[row, target] = column[np.uint64(row * step)]
+
+
+@kernel
+def rescale_cells(cells: Array, centre: Array, scale: Array, out: Array) -> None:
+    for row in range(len(cells)):
+        for slot in range(len(centre)):
+            out[row, slot] = (cells[row, slot] - centre[slot]) * scale[slot]
+
+
+@kernel
+def count_in_rows(cells: Array, counts: Array) -> None:
+    for row in range(len(cells)):
+        count = 0
+        for slot in range(cells.shape[1]):
+            count += cells[row, slot] != 0
+        counts[row] += count
+
+
+@kernel
+def count_in_columns(memory: Array, places: Array, counts: Array) -> None:
+    for low in range(0, len(counts), 16 * _TILE):
+        tile = counts[low : low + 16 * _TILE]
+        for place in places:
+            column = memory[place + low :]
+            for row in range(len(tile)):
+                tile[row] += column[row] != 0
+
+
+@kernel
+def append_cells(
+    memory: Array, places: Array, step: int, first: int, free: Array, indices: Array, values: Array
+) -> None:
+    for row in range(len(free)):
+        entry = free[row]
+        for slot in range(len(places)):
+            value = memory[np.uint64(places[slot] + row * step)]
+            if value != 0:
+                indices[np.uint64(entry)], values[np.uint64(entry)] = first + slot, value
+                entry += 1
+        free[row] = entry
+
+
+@kernel
+def append_codes(codes: Array, width: int, first: int, free: Array, indices: Array, values: Array) -> None:
+    for row in range(len(free)):
+        if codes[row] < width:
+            entry = np.uint64(free[row])
+            indices[entry], values[entry] = first + codes[row], 1.0
+            free[row] += 1
+
+
+@kernel
+def append_entries(
+    starts: Array, slots: Array, stored: Array, first: int, free: Array, indices: Array, values: Array
+) -> None:
+    for row in range(len(free)):
+        gap = free[row] - starts[row]
+        for entry in range(starts[row], starts[row + 1]):
+            source, target = np.uint64(entry), np.uint64(entry + gap)
+            indices[target], values[target] = first + slots[source], stored[source]
+        free[row] = starts[row + 1] + gap
+
+
+@kernel
+def scatter_entries(starts: Array, indices: Array, values: Array, first: int, out: Array) -> None:
+    for row in range(len(out)):
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            out[row, np.uint64(first + indices[entry])] = values[entry]
+
+
+@kernel
+def scale_entries(indices: Array, values: Array, scale: Array, out: Array) -> None:
+    for entry in range(len(out)):
+        out[entry] = values[entry] * scale[np.uint32(indices[entry])]
+
+
+@kernel
+def keep_entries(starts: Array, indices: Array, values: Array, keep: Array) -> tuple[Array, Array, Array]:
+    room = keep.sum() + 1  # A dropped entry is written too, and then overwritten, which needs no branch.
+    new_starts, slots, kept, free = np.zeros_like(starts), np.empty(room, np.int32), np.empty(room), 0
+    for row in range(len(starts) - 1):
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            slots[np.uint64(free)], kept[np.uint64(free)] = indices[entry], values[entry]
+            free += keep[entry]
+        new_starts[row + 1] = free
+    return new_starts, slots[:free], kept[:free]
+
+
+@kernel
+def sort_entries(starts: Array, indices: Array, values: Array) -> None:
+    for row in range(len(starts) - 1):
+        low, high = starts[row], starts[row + 1]
+        for gap in (5985, 1750, 301, 57, 10, 1):  # Shell's sort, since most rows are short.
+            for entry in range(low + gap, high):
+                slot, value, place = indices[entry], values[entry], entry
+                while place - gap >= low and indices[place - gap] > slot:
+                    indices[place], values[place] = indices[place - gap], values[place - gap]
+                    place -= gap
+                indices[place], values[place] = slot, value
+
+
+@kernel
+def add_zeros(starts: Array, indices: Array, values: Array, slots: Array) -> tuple[Array, Array, Array]:
+    room = len(values) + (len(starts) - 1) * len(slots)
+    new_starts, merged, cells, free = np.zeros_like(starts), np.empty(room, np.int32), np.zeros(room), 0
+    for row in range(len(starts) - 1):
+        entry, stop, extra = starts[row], starts[row + 1], 0
+        while entry < stop or extra < len(slots):
+            if entry < stop and (extra == len(slots) or indices[entry] <= slots[extra]):
+                extra += extra < len(slots) and indices[entry] == slots[extra]
+                merged[free], cells[free] = indices[entry], values[entry]
+                entry += 1
+            else:
+                merged[free] = slots[extra]
+                extra += 1
+            free += 1
+        new_starts[row + 1] = free
+    return new_starts, merged[:free], cells[:free]
+
+
+@kernel
+def row_spread(values: Array, weights: Array, total: float, mean: Array, squares: Array) -> None:
+    for row in range(len(values)):
+        for slot in range(len(mean)):
+            gap = values[row, slot] - values[0, slot]
+            mean[slot] += weights[row] * gap
+            squares[slot] += weights[row] * gap * gap
+    for slot in range(len(mean)):
+        squares[slot] = max(squares[slot] - mean[slot] * mean[slot] / total, 0.0)
+        mean[slot] = values[0, slot] + mean[slot] / total
+
+
+@kernel
+def add_code_product(codes: Array, weights: Array, out: Array) -> None:
+    for k in range(weights.shape[1]):
+        for row in range(len(codes)):
+            if codes[row] < len(weights):
+                out[row, k] += weights[np.uint32(codes[row]), k]
+
+
+@kernel
+def add_sparse_product(starts: Array, indices: Array, values: Array, weights: Array, out: Array) -> None:
+    for row in range(len(out)):
+        for k in range(weights.shape[1]):
+            total = 0.0
+            for entry in range(starts[row], starts[row + 1]):
+                total += values[entry] * weights[np.uint32(indices[entry]), k]
+            out[row, k] += total
