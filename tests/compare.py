@@ -46,9 +46,15 @@ def column(frame, name):
 def assert_same_value(ours, theirs, tolerance=1e-9, layout=True):
     if hasattr(theirs, "toArray"):
         assert not layout or type(ours).__name__ == type(theirs).__name__
-        np.testing.assert_allclose(ours.toArray(), theirs.toArray(), rtol=tolerance, atol=tolerance)
+        if (cells := ours.toArray()).tobytes() != (wanted := theirs.toArray()).tobytes():  # far quicker
+            np.testing.assert_allclose(cells, wanted, rtol=tolerance, atol=tolerance)
+        assert cells.shape == wanted.shape
         if layout and hasattr(theirs, "indices"):
             assert list(ours.indices) == list(theirs.indices)
+    elif isinstance(theirs, list) and isinstance(ours, list):
+        assert len(ours) == len(theirs)
+        for item, other in zip(ours, theirs):
+            assert_same_value(item, other, tolerance, layout)
     elif isinstance(theirs, float) and ours is not None:
         both_nan = math.isnan(ours) and math.isnan(theirs)
         assert both_nan or math.isclose(ours, theirs, rel_tol=tolerance, abs_tol=tolerance)
@@ -60,11 +66,11 @@ def sparks_metadata(field):
     return {key: value for key, value in field.metadata.items() if not key.startswith(OWN_KEY)}
 
 
-def assert_same_frame(ours, theirs, tolerance=1e-9, layout=True):
+def assert_same_frame(ours, theirs, tolerance=1e-9, layout=True, metadata=True):
     """Names, types, metadata, values, and which vectors are sparse."""
     assert ours.dtypes == theirs.dtypes
     for mine, other in zip(ours.schema, theirs.schema):
-        assert sparks_metadata(mine) == sparks_metadata(other), mine.name
+        assert not metadata or sparks_metadata(mine) == sparks_metadata(other), mine.name
     rows, expected = ours.collect(), theirs.collect()
     assert len(rows) == len(expected)
     for row, other in zip(rows, expected):

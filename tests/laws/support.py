@@ -1,26 +1,52 @@
 """What a stage is and what it does, in forms that compare across libraries and kinds of frame."""
 
+from functools import cache
+from importlib.metadata import distributions
+
 import pytest
 
 from firesteel.core.attributes import OWN_KEY
+from firesteel.ml.param.declaration import ADDITION
 from tests.compare import assert_same_value, column
 from tests.laws.registry import ENTRIES, ESTIMATORS
+from tests.laws.sample import embedded
 
 
 def each_of(entries):
     return pytest.mark.parametrize("entry", entries, ids=lambda entry: entry.name)
 
 
-every_entry, every_estimator = each_of(ENTRIES), each_of(ESTIMATORS)
+def each_form_of(entries):
+    """Each stage as it is made, and each model."""
+    forms = [(entry, False) for entry in entries] + [
+        (entry, True) for entry in entries if entry in ESTIMATORS
+    ]
+    ids = [entry.name + "-fitted" * fitted for entry, fitted in forms]
+    return pytest.mark.parametrize(("entry", "fitted"), forms, ids=ids)
 
-# Each stage as it is made, and each model.
-FORMS = [(entry, False) for entry in ENTRIES] + [(entry, True) for entry in ESTIMATORS]
-every_form = pytest.mark.parametrize(
-    ("entry", "fitted"), FORMS, ids=[entry.name + "-fitted" * fitted for entry, fitted in FORMS]
-)
 
-# PySpark's default seed changes with each process, and we prune only on request.
-OWN_DEFAULTS = ("seed", "pruneTree")
+_SPARK = next((each.version for each in distributions(name="pyspark")), "3.5")
+
+
+def spark_has(since):
+    """Whether the installed PySpark has a class or a parameter with this `since`."""
+
+    def release(text):
+        return [int(part) for part in text.split(".")[:2]]
+
+    return since is None or (since != ADDITION and release(since) <= release(_SPARK))
+
+
+IN_SPARK = [entry for entry in ENTRIES if all(map(spark_has, entry.releases))]
+NOT_STOCK = [entry for entry in ENTRIES if entry.releases]
+
+every_entry, every_form = each_of(ENTRIES), each_form_of(ENTRIES)
+
+
+def own_default(param):
+    """PySpark's default seed changes with each process, and we prune only on request."""
+    return param.name in ("seed", "pruneTree") or not spark_has(getattr(param, "since", None))
+
 
 _HELD = ("stages", "bestModel", "subModels", "avgMetrics", "validationMetrics")
 
@@ -29,7 +55,7 @@ def ours(entry, fitted):
     return entry.ready if fitted else entry.make()
 
 
-def state(value, without=()):
+def state(value, without=lambda param: False):
     """The classes, uids and parameters of a stage and all that it holds, but not the defaults `without`."""
     if isinstance(value, list | tuple):
         return [state(item, without) for item in value]
@@ -40,9 +66,7 @@ def state(value, without=()):
     if not hasattr(value, "extractParamMap"):
         return "NaN" if value != value else value
     held = {name: found for name in _HELD if not hasattr(found := vars(value).get(name), "typeConverter")}
-    params = {
-        p.name: v for p, v in value.extractParamMap().items() if value.isSet(p) or p.name not in without
-    }
+    params = {p.name: v for p, v in value.extractParamMap().items() if value.isSet(p) or not without(p)}
     if "outputCols" in params:
         del params["outputCol"]
     kept = {name: found for name, found in (held | params).items() if found is not None}
@@ -66,6 +90,11 @@ def outcome(stage, frame):
     else:
         found = {name: column(made, name) for name in getattr(made, "column_names", None) or made.columns}
     return {name.rpartition("__")[2]: values for name, values in found.items()}
+
+
+@cache
+def usual_outcome(entry):
+    return outcome(entry.ready, embedded())
 
 
 def assert_same_outcome(found, expected, tolerance=1e-9, layout=True):

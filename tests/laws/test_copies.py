@@ -2,16 +2,24 @@
 
 import pickle
 import re
+import warnings
 
 import pytest
 
-from firesteel.core.errors import StorageError
+from firesteel.core.errors import InterchangeWarning, StorageError
 from firesteel.ml.util.portability import nested_stages
 from tests.laws.registry import ENTRIES
 from tests.laws.sample import embedded
-from tests.laws.support import assert_same_outcome, every_form, ours, outcome, result, slot_names, state
-
-pytestmark = pytest.mark.filterwarnings("error::firesteel.core.errors.InterchangeWarning")
+from tests.laws.support import (
+    assert_same_outcome,
+    every_form,
+    ours,
+    outcome,
+    result,
+    slot_names,
+    state,
+    usual_outcome,
+)
 
 
 def reloaded(stage, path):
@@ -33,7 +41,18 @@ def test_a_twin_has_the_same_state_and_results(entry, fitted, way, tmp_path):
     stage = ours(entry, fitted)
     twin = WAYS[way](stage, tmp_path)
     assert twin is not stage and state(twin) == state(stage)
-    assert_same_outcome(outcome(twin, embedded()), outcome(stage, embedded()), tolerance=0)
+    assert_same_outcome(outcome(twin, embedded()), usual_outcome(entry), tolerance=0)
+
+
+@every_form
+def test_a_save_warns_of_a_stage_that_is_not_stock_and_of_no_other(entry, fitted, tmp_path):
+    with warnings.catch_warnings(record=True, action="always", category=InterchangeWarning) as caught:
+        (stage := ours(entry, fitted)).save(tmp_path)
+    said = [str(each.message) for each in caught if each.category is InterchangeWarning]
+    assert bool(said) == bool(entry.releases)
+    inside = {type(each).__name__ for each in nested_stages(stage)}
+    assert all(message.partition(":")[0] in inside for message in said)
+    assert not (said and hasattr(stage, "transform")) or any("toStockStages" in each for each in said)
 
 
 @every_form

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from tests.laws.sample import embedded
-from tests.laws.support import assert_same_outcome, every_entry, outcome, result
+from tests.laws.support import assert_same_outcome, every_entry, outcome, result, usual_outcome
 
 
 def with_empty_chunks():
@@ -34,7 +34,7 @@ def without_nan(columns):
 def test_the_kind_of_frame_changes_nothing(entry, kind):
     frame = KINDS[kind]()
     assert type(result(entry.ready, frame)) is (float if "Evaluator" in entry.name else type(frame))
-    assert_same_outcome(without_nan(outcome(entry.make(), frame)), outcome(entry.ready, embedded()))
+    assert_same_outcome(without_nan(outcome(entry.make(), frame)), without_nan(usual_outcome(entry)))
 
 
 @every_entry
@@ -43,4 +43,4 @@ def test_no_rows_in_gives_no_rows_out(entry, kind):
     if hasattr(stage := entry.ready, "transform"):
         frame = KINDS[kind]()
         empty = frame.limit(0) if kind == "embedded" else frame[:0]
-        assert outcome(stage, empty) == {name: [] for name in outcome(stage, frame)}
+        assert outcome(stage, empty) == {name: [] for name in usual_outcome(entry)}

@@ -1,5 +1,6 @@
 """Whatever one library saves, the other loads, with the same parameters and the same results."""
 
+import json
 import os
 import pickle
 import subprocess
@@ -11,7 +12,18 @@ import pytest
 from tests.compare import MLLIB, OURS, assert_same_frame
 from tests.laws.registry import ESTIMATORS
 from tests.laws.sample import NAMES, embedded, rows
-from tests.laws.support import OWN_DEFAULTS, assert_same_outcome, every_form, ours, outcome, result, state
+from tests.laws.support import (
+    IN_SPARK,
+    NOT_STOCK,
+    assert_same_outcome,
+    each_form_of,
+    each_of,
+    ours,
+    outcome,
+    own_default,
+    result,
+    state,
+)
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +37,7 @@ def saved_by_spark(frame, tmp_path_factory):
     folder, found = tmp_path_factory.mktemp("spark"), {}
 
     def get(entry, fitted):
-        if (path := folder / f"{entry.name}-{fitted}") not in found:
+        if (path := folder / f"{IN_SPARK.index(entry)}-{fitted}") not in found:
             found[path] = get(entry, False)[0].fit(frame) if fitted else entry.make(MLLIB)
             found[path].save(str(path))
         return found[path], path
@@ -37,14 +49,19 @@ def is_spark_3(frame):
     return frame.sparkSession.version.startswith("3.")
 
 
-def assert_same_results(mine, theirs, frame):
+def assert_same_results(entry, mine, theirs, frame):
     if hasattr(mine, "transform"):  # Spark 4 has another rule for which vectors it keeps sparse.
-        assert_same_frame(result(mine, embedded()), result(theirs, frame), layout=is_spark_3(frame))
+        assert_same_frame(
+            result(mine, embedded()),
+            result(theirs, frame),
+            layout=is_spark_3(frame),
+            metadata=entry.same_metadata,
+        )
     elif hasattr(mine, "evaluate"):
         assert result(mine, embedded()) == pytest.approx(result(theirs, frame), rel=1e-9)
 
 
-@every_form
+@each_form_of(IN_SPARK)
 def test_spark_loads_ours(entry, fitted, frame, tmp_path):
     stage = ours(entry, fitted)
     stage.save(tmp_path)
@@ -53,19 +70,33 @@ def test_spark_loads_ours(entry, fitted, frame, tmp_path):
         stage = stage.copy()  # PySpark 4's reader gives every fold the last fold's models.
         stage.subModels = stage.subModels[-1:] * stage.getNumFolds()
     assert_same_state(loaded, stage)
-    assert_same_results(stage, loaded, frame)
+    assert_same_results(entry, stage, loaded, frame)
 
 
-@every_form
+@each_form_of(IN_SPARK)
 def test_we_load_sparks(entry, fitted, frame, saved_by_spark):
     theirs, path = saved_by_spark(entry, fitted)
     loaded = getattr(OURS, type(theirs).__name__).load(path)
     assert_same_state(loaded, theirs)
-    assert_same_results(loaded, theirs, frame)
+    assert_same_results(entry, loaded, theirs, frame)
+
+
+@each_of(NOT_STOCK)
+@pytest.mark.filterwarnings("error::firesteel.core.errors.InterchangeWarning")
+def test_both_libraries_load_it_as_stock_stages(entry, frame, tmp_path):
+    entry.ready.toStockStages().save(tmp_path)
+    for file in tmp_path.rglob("metadata/part-*"):
+        assert json.loads(file.read_bytes())["class"].startswith("org.apache.spark.ml.")
+    expected = entry.ready.transform(embedded())
+    for ml, rows_given in ((MLLIB, frame), (OURS, embedded())):
+        made = ml.PipelineModel.load(str(tmp_path)).transform(rows_given)
+        # Working columns may be left beside the outputs.
+        outputs = made.select([f"`{name}`" for name in expected.columns])
+        assert_same_frame(outputs, expected, layout=ml is OURS or is_spark_3(frame))
 
 
 def assert_same_state(loaded, saved):
-    assert state(loaded, OWN_DEFAULTS) == state(saved, OWN_DEFAULTS)
+    assert state(loaded, own_default) == state(saved, own_default)
 
 
 WITHOUT_SPARK = """
@@ -81,7 +112,7 @@ pickle.dump([outcome(model, embedded()) for model in models], sys.stdout.buffer)
 
 
 def test_sparks_models_run_without_java_or_pyspark(frame, saved_by_spark):
-    models, paths = zip(*(saved_by_spark(entry, True) for entry in ESTIMATORS))
+    models, paths = zip(*(saved_by_spark(entry, True) for entry in IN_SPARK if entry in ESTIMATORS))
     command, root = [sys.executable, "-c", WITHOUT_SPARK, *paths], Path(__file__).parents[2]
     no_java = os.environ | {"PATH": "", "JAVA_HOME": ""}
     done = subprocess.run(command, cwd=root, env=no_java, stdout=subprocess.PIPE, check=True)

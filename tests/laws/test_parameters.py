@@ -7,19 +7,20 @@ from pathlib import Path
 import pytest
 
 from tests.compare import MLLIB
-from tests.laws.support import OWN_DEFAULTS, every_entry, every_form, ours, state
+from tests.laws.support import (
+    IN_SPARK,
+    each_form_of,
+    each_of,
+    every_entry,
+    every_form,
+    ours,
+    own_default,
+    spark_has,
+    state,
+)
 
 
-def names_unknown_to_spark(stage):
-    import pyspark
-
-    def release(text):
-        return [int(part) for part in text.split(".")[:2]]
-
-    return {p.name for p in stage.params if p.since and release(p.since) > release(pyspark.__version__)}
-
-
-@every_form
+@each_form_of(IN_SPARK)
 def test_it_has_pysparks_parameters_and_members(entry, fitted, needs_spark):
     from pyspark.ml.param import Param
 
@@ -28,13 +29,13 @@ def test_it_has_pysparks_parameters_and_members(entry, fitted, needs_spark):
     members = {name for name in dir(theirs) if not name.startswith("_")}
     assert members - set(dir(stage)) == set()
     params = {name for name in members if isinstance(getattr(theirs, name), Param)}
-    assert {param.name for param in stage.params} - names_unknown_to_spark(stage) == params
+    assert {param.name for param in stage.params if spark_has(param.since)} == params
 
 
-@every_entry
+@each_of(IN_SPARK)
 def test_it_has_pysparks_defaults_and_keywords(entry, spark):
     stage, theirs = type(entry.make())(), getattr(MLLIB, entry.name)()
-    mine, other = (repr(sorted(state(s, OWN_DEFAULTS).items())).replace(s.uid, "") for s in (stage, theirs))
+    mine, other = (repr(sorted(state(s, own_default).items())).replace(s.uid, "") for s in (stage, theirs))
     assert mine == other
     assert set(inspect.signature(type(theirs)).parameters) <= set(inspect.signature(type(stage)).parameters)
 

@@ -5,7 +5,7 @@ import pytest
 from tests.compare import assert_same_frame
 from tests.laws.registry import ESTIMATORS
 from tests.laws.sample import embedded, on_spark
-from tests.laws.support import assert_same_outcome, each_of, every_entry, outcome, result
+from tests.laws.support import assert_same_outcome, each_of, every_entry, outcome, result, usual_outcome
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +40,6 @@ def test_a_ready_stage_gives_the_same_among_empty_partitions(entry, scattered):
 @each_of(ESTIMATORS)
 def test_a_fit_gives_the_same_model_among_empty_partitions(entry, scattered, in_first_partition):
     model = entry.make().fit(in_first_partition if entry.random else scattered)
-    assert_same_outcome(outcome(model, embedded()), outcome(entry.ready, embedded()))
+    assert_same_outcome(outcome(model, embedded()), usual_outcome(entry))
     for scores in ("avgMetrics", "validationMetrics"):
         assert getattr(model, scores, []) == pytest.approx(getattr(entry.ready, scores, []), rel=1e-9)

@@ -31,6 +31,7 @@ S = TypeVar("S")
 
 class Stage(Params, DefaultParamsReadable, DefaultParamsWritable):
     _has_setters = True
+    _derives_outputs = False  # whether unnamed outputs are named after the inputs, rather than the uid
     _since: ClassVar[str | None] = (
         None  # the Spark release that added it, if that came after 3.5, or ADDITION
     )
@@ -57,6 +58,10 @@ class Stage(Params, DefaultParamsReadable, DefaultParamsWritable):
     def _outline(self, schema: Schema) -> Schema | None:
         """Check the schema before anything is fitted. Returns the next stage's, if that can be known."""
         return None
+
+    def _beside(self, stages: Sequence[Any]) -> Self:
+        """This stage as it is to be fitted in a pipeline of those stages."""
+        return self
 
     def _spark_faults(self, beside: Sequence[Any]) -> Iterable[str]:
         """Why Spark could not load or run this stage, when it is saved together with those."""

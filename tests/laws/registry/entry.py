@@ -1,5 +1,7 @@
 from functools import cached_property
 
+from firesteel.ml.param.declaration import ADDITION
+from firesteel.ml.util.portability import nested_stages
 from tests.compare import OURS
 from tests.laws.sample import embedded
 
@@ -8,11 +10,11 @@ class Entry:
     """A stage's class, a column that it and its model read, and settings that fit the table in sample.py.
 
     `build` gives the settings that hold a library's own objects. `random` marks a fit that depends on
-    where the rows lie.
+    where the rows lie. Without `same_metadata`, Spark's `ml_attr` is wrong, and is not compared.
     """
 
-    def __init__(self, name, needs, build=lambda ml: {}, *, random=False, **settings):
-        self.name, self.needs, self.random = name, needs, random
+    def __init__(self, name, needs, build=lambda ml: {}, *, random=False, same_metadata=True, **settings):
+        self.name, self.needs, self.random, self.same_metadata = name, needs, random, same_metadata
         self._build, self._settings = build, settings
 
     def make(self, ml=OURS):
@@ -20,6 +22,13 @@ class Entry:
         for name, value in (self._settings | self._build(ml)).items():
             stage.set(stage.getParam(name), value)
         return stage
+
+    @cached_property
+    def releases(self):
+        """The releases after 3.5 that its classes come from, with ADDITION for whatever is ours alone."""
+        stages = list(nested_stages(self.make()))
+        added = {param.since for stage in stages for param in stage._paramMap} & {ADDITION}
+        return {stage._since for stage in stages if stage._since} | added
 
     @cached_property
     def ready(self):

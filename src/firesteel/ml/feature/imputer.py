@@ -1,7 +1,7 @@
 """Filling in missing numbers."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -19,19 +19,44 @@ from firesteel.core.schema import Field, Schema, is_number
 from firesteel.engine import Frame
 from firesteel.ml import columns
 from firesteel.ml.feature.pairs import HasColumnPairs
+from firesteel.ml.feature.sql_transformer import adding
 from firesteel.ml.param import Param, TypeConverters, one_of, param
+from firesteel.ml.param.declaration import ADDITION
 from firesteel.ml.param.shared import HasRelativeError
-from firesteel.ml.stage import OnePass, OnePassLearner, RowModel
+from firesteel.ml.stage import OnePass, OnePassLearner, RowModel, Stage
+from firesteel.ml.util import sql_text
+from firesteel.ml.util.portability import USE_STOCK
 from firesteel.store.folder import Folder
 
 
-class _ImputerParams(HasColumnPairs, HasRelativeError):
+class _ImputerParams(Stage, HasColumnPairs, HasRelativeError):
     strategy: Param[str] = param(
         TypeConverters.toString, "What fills a gap.", default="mean", valid=one_of("mean", "median", "mode")
     )
     missingValue: Param[float] = param(
         TypeConverters.toFloat, "The value that marks a gap, besides null.", default=math.nan
     )
+    addIndicators: Param[bool] = param(
+        TypeConverters.toBoolean,
+        "Whether to add a column `<output>_missing` for each output, which is 1 where a gap was filled.",
+        default=False,
+        after_fit=True,
+        since=ADDITION,
+    )
+
+    def _indicators(self) -> list[tuple[str, str]]:
+        """Each input with the column that marks its gaps."""
+        return (
+            [(name, f"{output}_missing") for name, output in self._pairs()] if self.getAddIndicators() else []
+        )
+
+    def _writes(self) -> list[str]:
+        return [output for _, output in (*self._pairs(), *self._indicators())]
+
+    def _indicator_field(self, schema: Schema, name: str) -> Field:
+        if name in (output for _, output in self._pairs()):
+            raise IllegalArgumentException(f"{shown(name)} names both an output and an indicator. Rename it.")
+        return Field(columns.new_name(schema, name, "outputCol"), pa.float64(), nullable=False)
 
 
 class ImputerModel(RowModel, _ImputerParams):
@@ -59,7 +84,31 @@ class ImputerModel(RowModel, _ImputerParams):
             surrogate, source = self._surrogates[fitted[name].name], _number_field(schema, name)
             operations.append(_filling(source, Field(output, source.type), surrogate, self.getMissingValue()))
         written = {each.outputs[0].name for each in operations if each.outputs[0].name != each.inputs[0]}
-        return [_at_once(operations)] if any(each.inputs[0] in written for each in operations) else operations
+        if any(each.inputs[0] in written for each in operations):
+            operations = [_at_once(operations)]
+        marking = [
+            _marking(schema[name].name, self._indicator_field(schema, output), self.getMissingValue())
+            for name, output in self._indicators()
+        ]
+        return [*marking, *operations]  # An output may replace its input.
+
+    def _spark_faults(self, beside: Sequence[Any]) -> list[str]:
+        return [f"Spark will not add the indicator columns. {USE_STOCK}"] if self._indicators() else []
+
+    def _stock_stages(self) -> list[Any] | None:
+        def marks(name: str) -> str:
+            number, missing = (
+                f"CAST({sql_text.name(name)} AS DOUBLE)",
+                sql_text.number(self.getMissingValue()),
+            )
+            return f"CAST({number} IS NULL OR {number} = {missing} AS DOUBLE)"  # In Spark, NaN equals NaN.
+
+        if not (indicators := self._indicators()):
+            return None
+        return [
+            adding({output: marks(name) for name, output in indicators}),
+            self.copy().setAddIndicators(None),
+        ]
 
     def _save_data(self, folder: Folder) -> None:
         folder.write_table(self._table())
@@ -80,7 +129,10 @@ class Imputer(OnePassLearner[ImputerModel], _ImputerParams):
         self._outline(schema)
 
     def _outline(self, schema: Schema) -> Schema:
-        return schema.with_fields(Field(out, _number_field(schema, name).type) for name, out in self._pairs())
+        outputs = [Field(output, _number_field(schema, name).type) for name, output in self._pairs()]
+        return schema.with_fields(
+            [*(self._indicator_field(schema, n) for _, n in self._indicators()), *outputs]
+        )
 
     def _plan(self, frame: Frame) -> OnePass[list[Any], ImputerModel]:
         spelled, strategy = [name for name, _ in self._pairs()], self.getStrategy()
@@ -153,10 +205,20 @@ def _filling(source: Field, output: Field, surrogate: float, missing: float) -> 
     def run(block: Block) -> Block:
         import pyarrow.compute as pc
 
-        values = block.numbers(source.name)
-        gaps = np.isnan(values) if math.isnan(missing) else values == missing
-        return block.with_columns(
-            {output.name: pc.if_else(gaps, filler, block.arrow(source)).fill_null(filler)}
-        )
+        gaps = _gaps(block, source.name, missing)
+        return block.with_columns({output.name: pc.if_else(gaps, filler, block.arrow(source))})
 
     return Operation((source.name,), (output,), run)
+
+
+def _marking(name: str, output: Field, missing: float) -> Operation:
+    return Operation(
+        (name,), (output,), lambda block: block.with_columns({output.name: _gaps(block, name, missing) * 1.0})
+    )
+
+
+def _gaps(block: Block, name: str, missing: float) -> Array:
+    values = block.numbers(name)
+    if math.isnan(missing):
+        return np.isnan(values)
+    return values == missing if (nulls := block.nulls(name)) is None else (values == missing) | nulls

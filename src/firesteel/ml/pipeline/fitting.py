@@ -10,6 +10,7 @@ from firesteel.ml.pipeline.running import (
     apply_stages,
     check_stages,
     columns_read,
+    introduced,
     is_estimator,
     is_ours,
     train_variants,
@@ -52,6 +53,7 @@ def fit_recipes(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[Any
 
 def train_recipes(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[Trained[Any]]]:
     """Each list's fitted stages, with their stand-ins. Later stages learn from what the stand-ins give."""
+    recipes = [introduced(recipe, recipe) for recipe in recipes]
     for recipe in recipes:
         check_stages(recipe, frame)
     start = shared_start(recipes)

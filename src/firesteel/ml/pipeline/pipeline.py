@@ -3,13 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.errors import IllegalArgumentException, blame, shown
 from firesteel.core.schema import Schema
 from firesteel.engine import Frame
 from firesteel.ml.base import Model
 from firesteel.ml.param import Param, ParamMap, TypeConverters, param
 from firesteel.ml.pipeline.fitting import train_recipes
-from firesteel.ml.pipeline.running import apply_stages, columns_read, is_estimator, is_ours, outline
+from firesteel.ml.pipeline.running import (
+    apply_stages,
+    columns_read,
+    introduced,
+    is_estimator,
+    is_ours,
+    outline,
+)
 from firesteel.ml.stage import FrameTransformer, Learner, Trained
 from firesteel.ml.util.foreign import copy_stage
 from firesteel.ml.util.metadata import describe
@@ -81,8 +88,12 @@ class Pipeline(Learner[PipelineModel]):
                 )
         return stages
 
+    def _beside(self, stages: Sequence[Any]) -> Self:
+        with blame(type(self).__name__):
+            return super().copy()._set(stages=introduced(self._checked_stages(), stages))
+
     def _outline(self, schema: Schema) -> Schema | None:
-        return outline(self._checked_stages(), schema)
+        return outline(introduced(stages := self._checked_stages(), stages), schema)
 
     def _reads(self) -> list[str]:
         return columns_read(self._optional(self.stages) or [])

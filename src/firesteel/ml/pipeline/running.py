@@ -34,6 +34,10 @@ def columns_read(stages: Iterable[Any]) -> list[str]:
     return [name for stage in stages if is_ours(stage) for name in stage._reads()]
 
 
+def introduced(stages: Sequence[Any], to: Sequence[Any]) -> list[Any]:
+    return [stage._beside(to) if is_ours(stage) else stage for stage in stages]
+
+
 def apply_stages(stages: Sequence[Any], frame: Frame) -> Frame:
     for position, stage in enumerate(stages):
         try:

@@ -69,7 +69,7 @@ def describe(stage: Any, skip: tuple[str, ...] = ()) -> dict[str, Any]:
 
 
 def _names_output_by_default(stage: Any) -> bool:
-    if not (is_built_in(type(stage)) and stage.hasParam("outputCol")):
+    if not (is_built_in(type(stage)) and stage.hasParam("outputCol")) or stage._derives_outputs:
         return False
     chosen = {param.name for param in stage._paramMap}
     return bool(chosen & {"inputCol", "inputCols"}) and not chosen & {"outputCol", "outputCols"}

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from firesteel.algorithms.counting import Counts, encode
+from firesteel.algorithms.counting import Counts, alphabetical, by_count, encode
 from firesteel.core.arrays import Array
 from firesteel.core.attributes import Attribute
 from firesteel.core.block import Block
@@ -19,6 +19,7 @@ from firesteel.core.text import as_text
 from firesteel.core.vocabulary import Vocabulary
 from firesteel.engine import Frame
 from firesteel.ml import columns
+from firesteel.ml.feature.categories.known import category_field
 from firesteel.ml.feature.pairs import HasColumnPairs
 from firesteel.ml.param import Param, TypeConverters, one_of, param
 from firesteel.ml.param.shared import HasHandleInvalid, HasInputCol, HasOutputCol
@@ -78,7 +79,7 @@ class StringIndexerModel(RowModel, _StringIndexerParams):
             if name not in schema:  # The rows to be scored rightly lack the label column.
                 logging.getLogger("firesteel").info("StringIndexerModel skips the absent column %r.", name)
                 continue
-            source = _category_field(schema, name).name
+            source = category_field(schema, name).name
             values = labels.plus(UNKNOWN) if policy == "keep" else labels
             attribute = Attribute("nominal", output, values, source=source)
             field = Field(columns.new_name(schema, output, "outputCol"), pa.float64(), False, attribute)
@@ -101,7 +102,7 @@ class StringIndexer(OnePassLearner[StringIndexerModel], _StringIndexerParams):
 
     def _check(self, schema: Schema) -> None:
         for name, output in self._pairs():
-            _category_field(schema, name)
+            category_field(schema, name)
             columns.new_name(schema, output, "outputCol")
 
     def _outline(self, schema: Schema) -> Schema:
@@ -157,13 +158,6 @@ class IndexToString(RowTransformer, HasInputCol, HasOutputCol):
         return [Operation((name,), (output,), run)]
 
 
-def _category_field(schema: Schema, name: str) -> Field:
-    field = schema[name]
-    if pa.types.is_nested(field.type) or isinstance(field.type, pa.BaseExtensionType):
-        raise columns.WrongType(field, "text or a number", "Index a column of single values.")
-    return field
-
-
 def _texts(block: Block, name: str) -> tuple[pa.Array, Array]:
     """The column's distinct values as text, with null for NaN, and each row's position among them."""
     values = block.columns[name]
@@ -174,18 +168,11 @@ def _texts(block: Block, name: str) -> tuple[pa.Array, Array]:
 
 
 def _ordered(counts: Counts, order: str) -> Vocabulary:
-    import pyarrow.compute as pc
-
     labels, totals = counts.totals()
-    if pc.any(pc.match_substring_regex(labels, r"[\x{E000}-\x{FFFF}]")).as_py():
-        # Java compares UTF-16 units, which puts these characters after emoji rather than before.
-        rows = pc.sort_indices(
-            pa.array([label.encode("utf-16-be") for label in labels.to_pylist()])
-        ).to_numpy()
-    else:
-        rows = pc.sort_indices(labels).to_numpy()
     if order.startswith("frequency"):
-        rows = rows[np.argsort(totals[rows] * (-1 if order == "frequencyDesc" else 1), kind="stable")]
+        rows = by_count(labels, -totals if order == "frequencyDesc" else totals)
+    else:
+        rows = alphabetical(labels)
     return Vocabulary(labels.take(rows[::-1].copy() if order == "alphabetDesc" else rows))
 
 
