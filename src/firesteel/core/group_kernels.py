@@ -1,7 +1,8 @@
 """The loops behind a Matrix's groups.
 
 Dense cells come as `(memory, places, step)`: slot `j` of a row is `memory[places[j] + row * step]`.
-Compressed rows are written through `free`, which holds each row's next unused entry.
+Compressed rows are written through `free`, which holds each row's next unused entry. They have
+one spare entry at the end.
 """
 
 import numpy as np
@@ -21,6 +22,16 @@ def copy_cells(memory: Array, places: Array, step: int, first: int, out: Array) 
             column, target = memory[places[slot] + low * step :], np.uint64(first + slot)
             for row in range(len(tile)):
                 tile[row, target] = column[np.uint64(row * step)]
+
+
+@kernel
+def transpose(cells: Array, out: Array) -> None:
+    for low in range(0, len(cells), _TILE):
+        tile = cells[low : low + _TILE]
+        for slot in range(len(out)):
+            column = out[slot, low:]
+            for row in range(len(tile)):
+                column[row] = tile[row, slot]
 
 
 @kernel
@@ -53,13 +64,14 @@ def count_in_columns(memory: Array, places: Array, counts: Array) -> None:
 def append_cells(
     memory: Array, places: Array, step: int, first: int, free: Array, indices: Array, values: Array
 ) -> None:
+    spare = len(values) - 1  # Zeros are written here, which needs no branch.
     for row in range(len(free)):
         entry = free[row]
         for slot in range(len(places)):
             value = memory[np.uint64(places[slot] + row * step)]
-            if value != 0:
-                indices[np.uint64(entry)], values[np.uint64(entry)] = first + slot, value
-                entry += 1
+            target = np.uint64(spare + (entry - spare) * (value != 0))
+            indices[target], values[target] = first + slot, value
+            entry += value != 0
         free[row] = entry
 
 

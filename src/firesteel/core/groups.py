@@ -251,12 +251,12 @@ def entry_counts(parts: Sequence[Group], rows: int) -> Array:
 
 def _joined(parts: Sequence[Group], rows: int) -> Sparse:
     starts = _starts(entry_counts(parts, rows))
-    indices, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
+    indices, values = np.empty(starts[-1] + 1, np.int32), np.empty(starts[-1] + 1)
     free, width = starts[:-1].copy(), 0
     for part in parts:
         part.append(width, free, indices, values)
         width += part.width
-    return Sparse(starts, indices, values, width)
+    return Sparse(starts, indices[:-1], values[:-1], width)
 
 
 def _starts(counts: Array) -> Array:

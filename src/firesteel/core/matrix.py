@@ -133,6 +133,14 @@ class Matrix:
         kernels.rescale_cells(cells, *self.pending(), out)
         return out
 
+    def to_columns(self) -> Sequence[Array] | Array:
+        """Each slot as a contiguous array, which may share this matrix's memory."""
+        held = [group for group in self.groups if isinstance(group, Dense) and group.by_column]
+        if len(held) == len(self.groups) and self.centre is None and self.scale is None:
+            return [column for group in held for column in group.packed.arrays]
+        kernels.transpose(self.to_dense(), out := np.empty((self.width, self.rows)))
+        return out
+
     def to_sparse(self) -> Sparse:
         """Compressed rows, which may hold zeros."""
         joined = join_sparse(self.groups)

@@ -139,7 +139,8 @@ def read_finite_vectors(block: Block, field: Field, width: int | None = None) ->
 
 def check_slot_count(size: int) -> None:
     if size > MAX_SLOTS:
+        found = f"{size:,}" if size < 10**18 else "over 10^18"
         raise IllegalArgumentException(
-            f"its vectors would have {size:,} slots, and a vector holds at most {MAX_SLOTS:,}. "
+            f"its vectors would have {found} slots, and a vector holds at most {MAX_SLOTS:,}. "
             "Select fewer slots first, with VectorSlicer or a selector."
         )

@@ -1,6 +1,8 @@
 """Stages that map one column to one other, or several to as many."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from firesteel.core.attributes import Slots
 from firesteel.core.block import Block
@@ -9,7 +11,10 @@ from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema
 from firesteel.ml import columns
+from firesteel.ml.param import Param
 from firesteel.ml.param.shared import HasInputCol, HasInputCols, HasOutputCol, HasOutputCols
+
+T = TypeVar("T")
 
 
 class HasColumnPairs(HasInputCol, HasInputCols, HasOutputCol, HasOutputCols):
@@ -30,6 +35,27 @@ class HasColumnPairs(HasInputCol, HasInputCols, HasOutputCol, HasOutputCols):
             twice = next(name for name in outputs if outputs.count(name) > 1)
             raise IllegalArgumentException(f"outputCols names {shown(twice)} twice. Rename one.")
         return list(zip(inputs, outputs))
+
+    def _pairs_with(self, shared: Param[T], each: Param[list[T]]) -> list[tuple[str, str, T]]:
+        """Each pair with its setting, which one parameter gives for all or another lists."""
+        if not (pairs := self._pairs()):
+            raise IllegalArgumentException("inputCols is empty. Name at least one column.")
+        if self.isSet(shared) and self.isSet(each):
+            raise IllegalArgumentException(f"set only one of {shared.name} and {each.name}.")
+        if not self.isSet(each) and (self.isDefined(shared) or self.isSet(self.inputCol)):
+            return [(*pair, self.getOrDefault(shared)) for pair in pairs]
+        if len(settings := self.getOrDefault(each)) != len(pairs):
+            raise IllegalArgumentException(
+                f"{each.name} has {len(settings)} items for {len(pairs)} columns. Give one for each."
+            )
+        return [(*pair, setting) for pair, setting in zip(pairs, settings)]
+
+    def _pairing_faults(self, shared: Param[Any], each: Param[Any]) -> Iterator[str]:
+        """What `_pairs_with` accepts and Spark does not."""
+        if self.isSet(self.inputCol) and self.isSet(each):
+            yield f"Spark refuses {each.name} with inputCol. For Spark, use {shared.name}."
+        if self.isSet(self.inputCols) and self.isSet(shared) and not self.hasDefault(shared):
+            yield f"Spark refuses {shared.name} with inputCols. For Spark, use {each.name}."
 
     def _fitted_pairs(self, count: int) -> list[tuple[str, str]]:
         if len(pairs := self._pairs()) != count:
@@ -61,3 +87,8 @@ class HasVectorPair(HasInputCol, HasOutputCol):
 def slots_of(source: Field, width: int) -> Slots:
     """The column's slots, if it describes that many."""
     return source.slots if source.slots and source.slots.size == width else Slots.unnamed(width)
+
+
+def same_size(slots: Slots | None) -> Slots | None:
+    """For a stage that does not know the size itself, and so passes on what Spark's metadata says of it."""
+    return slots and replace(slots, published=False)

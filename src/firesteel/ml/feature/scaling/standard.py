@@ -1,87 +1,50 @@
 """Features to unit spread and, on request, zero mean."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, Self
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from firesteel.algorithms.moments import Moments
-from firesteel.core.arrays import Array
-from firesteel.core.attributes import Slots
 from firesteel.core.block import Block
 from firesteel.core.dataset import Survey
-from firesteel.core.operations import Operation
-from firesteel.core.schema import VECTOR, Field, Schema
-from firesteel.core.vectors import DenseVector, vector_from_struct, vector_to_struct
+from firesteel.core.matrix import Matrix
+from firesteel.core.vectors import DenseVector
 from firesteel.engine import Frame
 from firesteel.ml import columns
-from firesteel.ml.param import Param, TypeConverters, param
-from firesteel.ml.param.shared import HasInputCol, HasOutputCol
-from firesteel.ml.stage import OnePass, OnePassLearner, RowModel
-from firesteel.store.folder import Folder
+from firesteel.ml.feature.scaling.base import Scaler, ScalerModel, inverse
+from firesteel.ml.param import Param, Params, TypeConverters, param
+from firesteel.ml.stage import OnePass
 
 
-class _StandardScalerParams(HasInputCol, HasOutputCol):
+class _StandardScalerParams(Params):
     withMean: Param[bool] = param(TypeConverters.toBoolean, "Whether to subtract the mean.", default=False)
     withStd: Param[bool] = param(
         TypeConverters.toBoolean, "Whether to divide by the standard deviation.", default=True
     )
 
 
-class StandardScalerModel(RowModel, _StandardScalerParams):
+class StandardScalerModel(ScalerModel, _StandardScalerParams):
     """Scales each slot of a vector. A slot that was constant in training becomes zero."""
 
-    def __init__(self, mean: Array, std: Array) -> None:
-        super().__init__()
-        self._mean, self._std = mean, std
-
-    @property
-    def mean(self) -> DenseVector:
-        return DenseVector(self._mean.copy())
+    _statistics, _shown = ("std", "mean"), ("withMean", "withStd")
 
     @property
     def std(self) -> DenseVector:
-        return DenseVector(self._std.copy())
+        return DenseVector(self._values[0].copy())
 
-    def _operations(self, schema: Schema) -> list[Operation]:
-        source, width = columns.vector_field(schema, self.getInputCol()), len(self._mean)
-        named = source.slots if source.slots and source.slots.size == width else Slots.unnamed(width)
-        name = columns.new_name(schema, self.getOutputCol(), "outputCol")
-        centre = self._mean if self.getWithMean() else None
-        scale = (
-            np.divide(1, self._std, out=np.zeros(width), where=self._std != 0) if self.getWithStd() else None
-        )
+    @property
+    def mean(self) -> DenseVector:
+        return DenseVector(self._values[1].copy())
 
-        def run(block: Block) -> Block:
-            return block.with_columns(
-                {name: columns.read_vectors(block, source, width).rescaled(centre, scale)}
-            )
-
-        return [Operation((source.name,), (Field(name, VECTOR, slots=replace(named, published=False)),), run)]
-
-    def _save_data(self, folder: Folder) -> None:
-        folder.write_row([(name, VECTOR, vector_to_struct(getattr(self, name))) for name in ("std", "mean")])
-
-    @classmethod
-    def _load_data(cls, folder: Folder, metadata: Mapping[str, Any]) -> Self:
-        row = folder.read_row()
-        mean, std = (vector_from_struct(row[name]).toArray() for name in ("mean", "std"))
-        if len(mean) != len(std):
-            raise ValueError("its mean and std differ in size")
-        return cls(mean, std)
-
-    def __repr__(self) -> str:
-        settings = f"withMean={str(self.getWithMean()).lower()}, withStd={str(self.getWithStd()).lower()}"
-        return f"StandardScalerModel: uid={self.uid}, numFeatures={len(self._mean)}, {settings}"
+    def _scaling(self) -> Callable[[Matrix], Matrix]:
+        std, mean = self._values
+        scale = inverse(std, 0.0) if self.getWithStd() else None
+        return partial(Matrix.rescaled, centre=mean if self.getWithMean() else None, scale=scale)
 
 
-class StandardScaler(OnePassLearner[StandardScalerModel], _StandardScalerParams):
+class StandardScaler(Scaler[StandardScalerModel], _StandardScalerParams):
     """Learns the mean and the sample standard deviation of each slot."""
-
-    def _check(self, schema: Schema) -> None:
-        columns.vector_field(schema, self.getInputCol())
-        columns.new_name(schema, self.getOutputCol(), "outputCol")
 
     def _plan(self, frame: Frame) -> OnePass[Moments, StandardScalerModel]:
         source = frame.schema[self.getInputCol()]
@@ -96,6 +59,6 @@ class StandardScaler(OnePassLearner[StandardScalerModel], _StandardScalerParams)
 
         def finish(moments: Moments) -> StandardScalerModel:
             columns.check_spread(moments.squares, source.name)
-            return StandardScalerModel(moments.mean, moments.std)
+            return StandardScalerModel(moments.std, moments.mean)
 
         return OnePass([source.name], Survey(summarise, Moments.merge), finish)
