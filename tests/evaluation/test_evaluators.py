@@ -8,7 +8,6 @@ import pytest
 from sklearn import metrics
 
 from firesteel.core.errors import IllegalArgumentException
-from firesteel.ml import evaluation
 from firesteel.ml.evaluation import BinaryClassificationEvaluator as Binary
 from firesteel.ml.evaluation import MulticlassClassificationEvaluator as Multiclass
 from firesteel.ml.evaluation import RegressionEvaluator as Regression
@@ -167,6 +166,14 @@ def test_a_row_of_weight_zero_is_absent(evaluator):
     assert evaluator.evaluate(table, {evaluator.weightCol: "w"}) == evaluator.evaluate(table.slice(2))
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+@pytest.mark.parametrize(("kind", "settings"), [each for each in SETTINGS if "weightCol" in each[1]])
+def test_the_scale_of_the_weights_changes_nothing(table, kind, settings, scale):
+    many = pa.concat_tables([table] * (20_000 // len(table)))  # enough for several blocks
+    scaled = many.drop_columns("weight").append_column("weight", [many["weight"].to_numpy() * scale])
+    assert kind(**settings).evaluate(scaled) == pytest.approx(kind(**settings).evaluate(table), rel=1e-9)
+
+
 @pytest.mark.parametrize("metric", ["rmse", "mse", "mae", "r2", "var"])
 def test_a_nan_prediction_gives_a_nan_regression_metric(metric):
     assert math.isnan(
@@ -204,7 +211,8 @@ LOG_LOSS = Multiclass(metricName="logLoss")
         (Multiclass(), {"prediction": [0, NAN]}, "'prediction' holds NaN"),
         (Multiclass(), {"label": ["no", "yes"]}, "'label' is of type string.*StringIndexer"),
         (Multiclass(metricName="recallByLabel", metricLabel=3), {}, r"metricLabel is 3.0.*\[0.0, 1.0\]"),
-        (LOG_LOSS, {"label": [0, 2]}, "'label' holds 2.0.*0 or 1"),
+        (LOG_LOSS, {"label": [0, 2]}, "'label' holds 2.0, a class that the model never saw.*below 2"),
+        (LOG_LOSS, {"label": [0, 0.5]}, "'label' holds 0.5. Labels must be class indices"),
         (LOG_LOSS, {"probability": vector_column([[-2, 2], [-1, 1]])}, "'probability' holds -2.0"),
         (LOG_LOSS, {"probability": [0.1, 0.9]}, "'probability' is of type double.*probabilityCol"),
         (Regression(), {"prediction": [1, None]}, "'prediction' holds null"),
@@ -224,9 +232,9 @@ def test_bad_input_names_the_stage_the_column_and_the_value(evaluator, changes, 
         evaluator.evaluate(pa.table(sound | changes))
 
 
-@pytest.mark.parametrize("name", [name for name in evaluation.__all__ if name != "Evaluator"])
-def test_no_rows_and_unknown_metrics_are_refused(name):
-    kind, nothing = getattr(evaluation, name), np.empty(0)
+@pytest.mark.parametrize("kind", [Binary, Multiclass, Regression])
+def test_no_rows_and_unknown_metrics_are_refused(kind):
+    nothing = np.empty(0)
     with pytest.raises(IllegalArgumentException, match="no rows"):
         kind().evaluate(pa.table({"label": nothing, "prediction": nothing, "rawPrediction": nothing}))
     with pytest.raises(IllegalArgumentException, match="metricName is 'auc'. It must be one of"):

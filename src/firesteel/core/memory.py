@@ -34,6 +34,14 @@ def memory_budget() -> int:
     return parse_size(setting, "FIRESTEEL_MEMORY") if setting else _machine_memory() // 2
 
 
+def check_fits(size: int, what: str, fix: str) -> None:
+    """Refuse to build something of `size` bytes that cannot fit. `what` names it, in the plural."""
+    if size > max(budget := memory_budget(), 1 << 30):
+        raise IllegalArgumentException(
+            f"{what} need {size / 2**30:,.1f} GB, and FIRESTEEL_MEMORY allows {budget / 2**30:,.1f} GB. {fix}"
+        )
+
+
 def parse_size(text: str, setting: str) -> int:
     if not (match := re.fullmatch(r"\s*(?:0|(\d+(?:\.\d+)?)\s*([KMGT])I?B?)\s*", text.upper())):
         raise IllegalArgumentException(f"{setting} is {shown(text)}. Write a size such as 64MB or 3GB.")

@@ -1,1 +1,1 @@
-"""How good predictions are: ranking, classification and regression metrics."""
+"""How good predictions are: metrics of scores, classes, numbers, lists and clusters."""

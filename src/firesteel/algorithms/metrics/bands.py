@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from firesteel.algorithms.metrics.outcomes import Outcomes
+from firesteel.algorithms.statistics.ordering import rising_order
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 
@@ -83,9 +84,9 @@ def _in_order(pieces: Sequence[_Piece | Scores]) -> Scores:
         values.sort()  # far quicker than the argsort that weights need
         weights = None
     else:
-        order = values.argsort()
+        order, values = rising_order(values)
         weights = np.concatenate([np.ones(len(p.values)) if p.weights is None else p.weights for p in pieces])
-        values, weights = values[order], weights[order]
+        weights = weights.take(order)
     edges = np.ones(len(values) + 1, bool)
     np.not_equal(values[1:], values[:-1], out=edges[1:-1])
     if edges.all():

@@ -13,8 +13,10 @@ from firesteel.core.dataset import Dataset
 
 def area_under_roc(data: Dataset[Outcomes]) -> float:
     """The chance that a positive row outranks a negative one, with ties as half. NaN for one class."""
-    lost, positives, negatives = np.sum(map_bands(data, _lost_pairs), axis=0)
-    return float(1 - lost / positives / negatives) if positives and negatives else np.nan
+    ahead, positives, negatives = np.transpose(map_bands(data, _mean_ahead))
+    if not (positives.any() and negatives.any()):
+        return np.nan
+    return float(1 - (positives / positives.sum()) @ ahead / negatives.sum())
 
 
 def area_under_pr(data: Dataset[Outcomes]) -> float:
@@ -32,10 +34,11 @@ def _negatives_ahead(band: Band) -> tuple[Array, Array]:
     return weight_from[places + tied] + band.negatives_above, weight_from[places] + band.negatives_above
 
 
-def _lost_pairs(band: Band) -> tuple[float, float, float]:
+def _mean_ahead(band: Band) -> tuple[float, float, float]:
+    """The negative weight that outranks the mean positive row, and the weight of each class."""
     weights = band.positives.weights
-    lost = (weights * np.add(*_negatives_ahead(band))).sum() / 2
-    return lost, weights.sum(), band.negatives.weights.sum()
+    shares = weights / weights.sum()  # The product of two weights may overflow, or round to zero.
+    return (shares * np.add(*_negatives_ahead(band))).sum() / 2, weights.sum(), band.negatives.weights.sum()
 
 
 def _precision_area(band: Band) -> tuple[float, float]:

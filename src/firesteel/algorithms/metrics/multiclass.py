@@ -5,8 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from firesteel.algorithms.metrics.outcomes import Outcomes, f_measure, ratio
+from firesteel.algorithms.statistics.ordering import distinct
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
+from firesteel.core.jit import kernel
+
+_USUAL_CLASSES = 256  # Indices below this need no sort.
 
 
 @dataclass(frozen=True)
@@ -54,21 +58,31 @@ class Confusion:
 
 
 def _confusion(block: Outcomes) -> Confusion:
-    labels, (actual, predicted) = _coded(np.array([block.labels, block.predictions]))
-    size, wrong = len(labels), actual != predicted
-    hits, misses = np.bincount(actual + size * wrong, block.weights, 2 * size).reshape(2, size)
-    false_alarms = np.bincount(predicted + size * wrong, block.weights, 2 * size)[size:]
-    return Confusion(labels, hits, misses, false_alarms)
+    rows = len(block.labels)
+    weights = np.ones(rows) if block.weights is None else block.weights
+    labels, sums = np.arange(_USUAL_CLASSES, dtype=np.float64), np.zeros((3, _USUAL_CLASSES))
+    if not _tally(block.labels, block.predictions, weights, sums):
+        labels, codes = distinct(np.append(block.labels, block.predictions))
+        sums = np.zeros((3, len(labels)))
+        _tally(*codes.astype(np.float64).reshape(2, rows), weights, sums)
+    return Confusion(labels, *sums)
 
 
-def _coded(values: Array) -> tuple[Array, Array]:
-    """Rising labels that cover the values, and each value's place among them."""
-    if values.min() >= 0 and (top := values.max()) < values.size:
-        codes = values.astype(np.intp)
-        if (codes == values).all():  # Class indices, the usual case, need no sort.
-            return np.arange(top + 1), codes
-    labels = np.unique(values)
-    return labels, np.searchsorted(labels, values)
+@kernel
+def _tally(labels: Array, predictions: Array, weights: Array, sums: Array) -> bool:
+    """Adds up hits, misses and false alarms. It gives up at a class that is no index of `sums`."""
+    size = sums.shape[1]
+    for row in range(len(labels)):
+        label, prediction = labels[row], predictions[row]
+        if not (0 <= label < size and 0 <= prediction < size):
+            return False
+        actual, predicted = int(label), int(prediction)
+        if actual != label or predicted != prediction:
+            return False
+        wrong = actual != predicted
+        sums[np.uint64(wrong), np.uint64(actual)] += weights[row]
+        sums[2, np.uint64(predicted)] += weights[row] * wrong
+    return True
 
 
 def _merge(left: Confusion, right: Confusion) -> Confusion:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from firesteel.algorithms.metrics.outcomes import Outcomes
+from firesteel.core.arrays import Array
+from firesteel.core.columns import VECTORISED
 from firesteel.core.dataset import Dataset
+from firesteel.core.jit import kernel
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Spread:
 
     def merge(self, other: "Spread") -> "Spread":
         weight, gap = self.weight + other.weight, other.mean - self.mean
-        squares = self.squares + other.squares + gap * gap * (self.weight * other.weight / weight)
+        squares = self.squares + other.squares + gap * gap * (self.weight * (other.weight / weight))
         return Spread(weight, self.mean + gap * (other.weight / weight), squares)
 
     def squares_about(self, centre: float) -> float:
@@ -59,14 +62,28 @@ class Residuals:
 
 
 def _residuals(block: Outcomes) -> Residuals:
-    weight, spreads = block.weight, []
-    with np.errstate(invalid="ignore", over="ignore"):
-        for values in (block.labels, block.predictions):
-            # Measuring from the first value keeps the digits of a column far from zero.
-            mean = float(values[0]) + block.total(values - values[0]) / weight
-            spreads.append(Spread(weight, mean, block.total(np.square(values - mean))))
-        errors = np.abs(block.labels - block.predictions)
-        return Residuals(spreads[0], spreads[1], block.total(errors), block.total(np.square(errors)))
+    weights = np.ones(len(block.labels)) if block.weights is None else block.weights
+    weight, *found = _sums(block.labels, block.predictions, weights)
+    return Residuals(Spread(weight, *found[:2]), Spread(weight, *found[2:4]), *found[4:])
+
+
+@kernel(fastmath=VECTORISED)
+def _sums(labels: Array, predictions: Array, weights: Array) -> tuple[float, ...]:
+    """The weight, the mean and squares of labels and of predictions, and the two sums of errors."""
+    weight = label_sum = prediction_sum = 0.0
+    for row in range(len(labels)):  # Measuring from the first value makes a constant its own mean.
+        weight += weights[row]
+        label_sum += weights[row] * (labels[row] - labels[0])
+        prediction_sum += weights[row] * (predictions[row] - predictions[0])
+    label_mean, prediction_mean = labels[0] + label_sum / weight, predictions[0] + prediction_sum / weight
+    label_squares = prediction_squares = absolute = squared = 0.0
+    for row in range(len(labels)):
+        error = abs(labels[row] - predictions[row])
+        label_squares += weights[row] * (labels[row] - label_mean) ** 2
+        prediction_squares += weights[row] * (predictions[row] - prediction_mean) ** 2
+        absolute += weights[row] * error
+        squared += weights[row] * error * error
+    return weight, label_mean, label_squares, prediction_mean, prediction_squares, absolute, squared
 
 
 def _merge(left: Residuals, right: Residuals) -> Residuals:

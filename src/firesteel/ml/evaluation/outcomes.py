@@ -37,10 +37,7 @@ def classes(frame: Frame, prediction_col: str, label_col: str, weight_col: str |
     field = columns.number_field(frame.schema, prediction_col)
 
     def read(block: Block, label: str) -> tuple[Array, Array]:
-        predictions = block.numbers(field.name)
-        if not (good := np.isfinite(predictions)).all():
-            columns.refuse_value(block, field.name, ~good, _DROP)
-        return predictions, columns.read_labels(block, label)
+        return read_classes(block, field.name), columns.read_labels(block, label)
 
     return _outcomes(frame, field, label_col, weight_col, read)
 
@@ -53,8 +50,18 @@ def likelihoods(
 
     def read(block: Block, label: str) -> tuple[Array, Array]:
         table = block.matrix(field.name).to_dense()
-        labels = columns.read_labels(block, label, table.shape[1])
-        chosen = table[np.arange(len(labels)), labels.astype(np.intp)]
+        labels, size = columns.read_labels(block, label), table.shape[1]
+        if not (good := columns.is_index(labels, size)).all():
+            if not (is_class := columns.is_index(labels, columns.MAX_CLASSES)).all():
+                columns.refuse_value(
+                    block, label, ~is_class, "Labels must be class indices: use StringIndexer."
+                )
+            raise UndefinedMetric(
+                f"column {shown(label)} holds {shown(labels[good.argmin()])}, a class that the model "
+                f"never saw: column {shown(field.name)} has probabilities only for classes below {size}. "
+                "Train on rows of every class, or drop those rows."
+            )
+        chosen = table.ravel().take(np.arange(0, table.size, size) + labels.astype(np.intp))
         if not (good := (chosen >= 0) & (chosen <= 1 + 1e-6)).all():  # Float32 sums may pass 1.
             raise IllegalArgumentException(
                 f"column {shown(field.name)} holds {shown(chosen[good.argmin()])}. "
@@ -75,6 +82,21 @@ def numbers(frame: Frame, prediction_col: str, label_col: str, weight_col: str |
         return block.numbers(field.name), columns.read_labels(block, label)
 
     return _outcomes(frame, field, label_col, weight_col, read)
+
+
+def counted_rows(block: Block, weight: str | None) -> tuple[Block, Array | None]:
+    """The rows whose weight is above 0, and their weights."""
+    weights = columns.read_weights(block, weight)
+    if weights is None or (counted := weights > 0).all():
+        return block, weights
+    return block.filter(counted), weights[counted]
+
+
+def read_classes(block: Block, name: str) -> Array:
+    values = block.numbers(name)
+    if not (good := np.isfinite(values)).all():
+        columns.refuse_value(block, name, ~good, _DROP)
+    return values
 
 
 def defined_area(area: float, metric: str, label_col: str) -> float:
@@ -112,9 +134,7 @@ def _outcomes(
     weight = columns.number_field(frame.schema, weight_col).name if weight_col else None
 
     def outcomes(block: Block) -> Outcomes | None:
-        weights = columns.read_weights(block, weight)
-        if weights is not None and not (counted := weights > 0).all():
-            block, weights = block.filter(counted), weights[counted]
+        block, weights = counted_rows(block, weight)
         return Outcomes(*read(block, label), weights) if len(block) else None
 
     return frame.dataset(dict.fromkeys(filter(None, (field.name, label, weight)))).map(outcomes)

@@ -1,3 +1,15 @@
 """Statistics of vector columns."""
 
-__all__: list[str] = []
+from firesteel.ml.stat.correlation import Correlation
+from firesteel.ml.stat.gaussian import MultivariateGaussian
+from firesteel.ml.stat.hypotheses import ChiSquareTest, KolmogorovSmirnovTest
+from firesteel.ml.stat.summarizer import Summarizer, SummaryBuilder
+
+__all__ = [
+    "ChiSquareTest",
+    "Correlation",
+    "KolmogorovSmirnovTest",
+    "MultivariateGaussian",
+    "Summarizer",
+    "SummaryBuilder",
+]

@@ -1,3 +1,21 @@
 """Stages that keep a vector's most useful slots or directions."""
 
-__all__: list[str] = []
+from firesteel.ml.feature.selection.pca import PCA, PCAModel
+from firesteel.ml.feature.selection.univariate import (
+    ChiSqSelector,
+    ChiSqSelectorModel,
+    UnivariateFeatureSelector,
+    UnivariateFeatureSelectorModel,
+)
+from firesteel.ml.feature.selection.variance import VarianceThresholdSelector, VarianceThresholdSelectorModel
+
+__all__ = [
+    "PCA",
+    "ChiSqSelector",
+    "ChiSqSelectorModel",
+    "PCAModel",
+    "UnivariateFeatureSelector",
+    "UnivariateFeatureSelectorModel",
+    "VarianceThresholdSelector",
+    "VarianceThresholdSelectorModel",
+]

@@ -1,0 +1,99 @@
+"""The silhouette under squared Euclidean distance, in two passes.
+
+A point's mean distance from a cluster's points is its distance from their mean, plus their own mean distance
+from it. So no pair of points is ever compared.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from firesteel.algorithms.statistics.classes import ClassMeans
+from firesteel.algorithms.statistics.ordering import distinct
+from firesteel.algorithms.statistics.products import squared_lengths
+from firesteel.core.arrays import Array
+from firesteel.core.dataset import Dataset
+from firesteel.core.jit import kernel
+from firesteel.core.matrix import Matrix
+
+_MOST_PRODUCTS = 1 << 22  # of rows with clusters, held at once
+
+
+@dataclass(frozen=True)
+class Points:
+    vectors: Matrix
+    clusters: Array
+    weights: Array  # above zero
+
+
+@dataclass(frozen=True)
+class Clusters:
+    classes: ClassMeans
+    spreads: Array  # each cluster's mean squared distance from its mean
+
+    @staticmethod
+    def of(block: Points) -> "Clusters":
+        labels, codes = distinct(block.clusters)
+        near = block.vectors.take(np.arange(1)).to_dense()[0]
+        with np.errstate(invalid="ignore", over="ignore"):
+            classes = ClassMeans.of(block.vectors, labels, codes, block.weights, near)
+            lengths = squared_lengths(block.vectors.rescaled(near, None))
+            about_near = np.bincount(codes, block.weights * lengths) / classes.weights
+            return Clusters(classes, np.maximum(about_near - _squares(classes.means - near), 0))
+
+    def merge(self, other: "Clusters") -> "Clusters":
+        whole = self.classes.merge(other.classes)
+        spreads = np.zeros(len(whole.labels))
+        for part in (self, other):
+            places = np.searchsorted(whole.labels, part.classes.labels)
+            about_whole = part.spreads + _squares(part.classes.means - whole.means[places])
+            spreads[places] += about_whole * (part.classes.weights / whole.weights[places])
+        return Clusters(whole, spreads)
+
+
+def silhouette(data: Dataset[Points], clusters: Clusters) -> float:
+    """The weighted mean over points. There must be two clusters or more."""
+    classes = clusters.classes
+    shares = classes.weights / classes.weights.sum()
+    centre = shares @ classes.means  # Measuring from here keeps the digits of data far from zero.
+    means = classes.means - centre
+    offsets = clusters.spreads + _squares(means) + 2 * (means @ centre)
+    summarise = partial(_summarise, classes.labels, classes.weights, centre, -2 * means.T, offsets)
+    return float(data.aggregate(summarise, np.add) / classes.weights.sum())
+
+
+def _summarise(
+    labels: Array, totals: Array, centre: Array, slopes: Array, offsets: Array, block: Points
+) -> float:
+    found, codes = distinct(block.clusters)
+    codes = np.searchsorted(labels, found).clip(max=len(labels) - 1).take(codes)
+    lengths, rows = squared_lengths(block.vectors.rescaled(centre, None)), len(codes)
+    total, step = 0.0, max(_MOST_PRODUCTS // len(labels), 1)
+    for low in range(0, rows, step):
+        span = slice(low, low + step)
+        vectors = block.vectors if rows <= step else block.vectors.take(np.arange(rows)[span])
+        total += _score(vectors.dot(slopes), offsets, lengths[span], codes[span], block.weights[span], totals)
+    return total
+
+
+def _squares(rows: Array) -> Array:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+@kernel
+def _score(
+    products: Array, offsets: Array, lengths: Array, codes: Array, weights: Array, totals: Array
+) -> float:
+    total = 0.0
+    for row in range(len(codes)):
+        own, weight, nearest = codes[row], weights[row], np.inf
+        for cluster in range(len(offsets)):
+            nearest = min(nearest, np.inf if cluster == own else products[row, cluster] + offsets[cluster])
+        if totals[own] > weight:  # A point alone in its cluster scores 0.
+            outside = max(lengths[row] + nearest, 0.0)
+            inside = max(lengths[row] + products[row, own] + offsets[own], 0.0)
+            inside *= totals[own] / (totals[own] - weight)  # Its distance from itself does not count.
+            if inside != outside:
+                total += weight * ((outside - inside) / max(inside, outside))
+    return total
