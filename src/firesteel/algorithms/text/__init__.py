@@ -1,0 +1,1 @@
+"""Text as Java treats it, on Arrow's buffers."""
