@@ -46,6 +46,19 @@ CALLS = {
         df.coalesce(1).dropDuplicates(["tree"]).orderBy("id").show(),
         df.union(df).select("tree", "list").dropDuplicates().orderBy("tree", "list").show(),
     ),
+    "nested": lambda df, F: (
+        (pairs := df.select(F.struct("id", "v").alias("a"), F.array("v", "v").alias("b"))).show(
+            truncate=False
+        ),
+        pairs.filter("a.id > 1").select("a.*", F.col("a.id"), pairs.b[0]).show(),
+        pairs.selectExpr("a.*", "struct(*) as c").printSchema(),
+    ),
+    "parallelize": lambda df, F: (
+        (rdd := df.sparkSession.sparkContext.parallelize(range(5), 2).filter(lambda x: x % 2)).count(),
+        print(rdd.count(), rdd.first(), rdd.take(1), rdd.flatMap(lambda x: [x, x]).collect()),
+        rdd.map(lambda x: (x, str(x))).toDF(["n", "text"]).show(),
+        df.sparkSession.createDataFrame(rdd.map(lambda x: [x]), "n int").printSchema(),
+    ),
     "distinct": lambda df, F: df.sparkSession.sql("SELECT DISTINCT ok FROM trees ORDER BY ok").show(),
 }
 

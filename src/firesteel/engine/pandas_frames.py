@@ -14,7 +14,7 @@ from firesteel.core.schema import VECTOR, Field, Schema, is_number, is_vector, p
 from firesteel.engine.pandas_vectors import VectorArray
 from firesteel.engine.recall import remember
 from firesteel.engine.tables import TableSource
-from firesteel.sql.tables import to_arrow
+from firesteel.sql.tables import holds_struct, to_arrow, to_python
 
 _SAMPLE_ROWS = 200
 
@@ -46,8 +46,9 @@ class PandasSource(TableSource):
         if dtype.kind == "O" and sample.isna().all():
             sample = column.dropna().iloc[:_SAMPLE_ROWS]
         kind = _type_of(sample)
-        # A later number may need a wider type than the first ones.
-        unsure = pd.api.types.is_object_dtype(dtype) and (is_number(kind) or kind == pa.bool_())
+        # A later number may need a wider type than the first ones, and the first lists may be empty.
+        item = kind.value_type if pa.types.is_list(kind) else kind
+        unsure = pd.api.types.is_object_dtype(dtype) and (is_number(item) or item in (pa.bool_(), pa.null()))
         return Field(name, _type_of(column) if unsure else kind)
 
     def _restore(self, new: pa.Table, schema: Schema, rows: Array | None) -> Any:
@@ -85,4 +86,6 @@ def _dtype(values: Any) -> Any:
 def _column(values: pa.ChunkedArray, field: Field) -> Any:
     if is_vector(field.type):
         return VectorArray(values, field)
+    if holds_struct(field.type):  # pandas would make dicts of Rows, vectors and matrices.
+        return pd.array(np.fromiter(to_python(values), object, len(values)), dtype=object)
     return remember(values, field).to_pandas().array.copy()  # A merge, for one, drops `attrs`.

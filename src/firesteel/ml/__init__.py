@@ -23,6 +23,6 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """As in PySpark, `ml.feature` works without an import of its own."""
-    if name in (*STAGE_MODULES, "linalg"):
+    if name in (*STAGE_MODULES, "common", "functions", "linalg", "stat"):
         return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

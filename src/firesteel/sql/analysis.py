@@ -10,11 +10,11 @@ from sqlglot import exp
 from firesteel.core.errors import AnalysisException, shown
 from firesteel.core.schema import Field
 from firesteel.sql.casts import cast, try_cast
-from firesteel.sql.dialect import Tree, text_of, type_of
+from firesteel.sql.dialect import Tree, noted, text_of, type_of
 from firesteel.sql.function_table import AGGREGATES, apply, canonical, rule_for
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.relation import Relation
-from firesteel.sql.rules.nested import part_of
+from firesteel.sql.rules.nested import fields_of, part_of
 from firesteel.sql.terms import Term, literal
 from firesteel.sql.types import simple_name
 
@@ -96,6 +96,12 @@ class Scope:
                 term, to = self.term(tree.this), tree.meta.get("to") or type_of(args["to"])
                 word, convert = ("TRY_CAST", try_cast) if args.get("safe") else ("CAST", cast)
                 return convert(term, to).named(f"{word}({term.name} AS {simple_name(to).upper()})")
+            case exp.Anonymous() if "rule" in tree.meta:
+                terms = list(map((self._rows if tree.meta["aggregates"] else self).term, tree.expressions))
+                listed = ", ".join(term.name for term in terms[: tree.meta["named_by"]])
+                return tree.meta["rule"](*terms).named(f"{tree.name}({listed})")
+            case exp.Anonymous() if tree.name.lower() == "struct":
+                return self._struct(tree.expressions)
             case exp.Anonymous():
                 return self._call(tree.name, tree.expressions)
             case exp.IgnoreNulls(this=exp.Anonymous()) if tree.this.name.lower() in ("first", "last"):
@@ -142,17 +148,33 @@ class Scope:
         default = tree.args.get("default")
         return apply("case", [*parts, self.term(default)] if default else parts)
 
+    def _struct(self, trees: list[Tree]) -> Term:
+        """Its fields are named as in a select list, except that a computed one is numbered."""
+        parts: list[Term] = []
+        names: list[str] = []
+        for tree in trees:
+            for item in self.items(tree):
+                is_named = isinstance(tree, exp.Column | exp.Star | exp.Alias | exp.Dot)
+                parts.append(item.term.named(item.field.name if is_named else f"col{len(parts) + 1}"))
+                is_alias = isinstance(tree, exp.Alias)
+                names.append(f"{self.term(tree.this).name} AS {tree.alias}" if is_alias else item.term.name)
+        return apply("struct", parts).named(f"struct({', '.join(names)})")
+
+    @property
+    def _rows(self) -> "Scope":
+        """The scope of an aggregate's arguments."""
+        return replace(self, keys={}, key_trees={}, aliases={})
+
     def _call(self, name: str, trees: list[Tree]) -> Term:
         if canonical(name) not in AGGREGATES:
             rule_for(name)  # An unknown function is the fault to report, whatever its arguments hold.
             return apply(name, [self.term(tree) for tree in trees])
-        rows = replace(self, keys={}, key_trees={}, aliases={})
         distinct = bool(trees) and isinstance(trees[0], exp.Distinct)
         trees = trees[0].expressions if distinct else trees
         if name.lower() == "count" and len(trees) == 1 and trees[0].is_star:
             everything = [Term.of(output) for output in self.relation.outputs]
             return apply(name, everything if distinct else [literal(1)], distinct)
-        return apply(name, [rows.term(tree) for tree in trees], distinct)
+        return apply(name, list(map(self._rows.term, trees)), distinct)
 
     def _column(self, tree: exp.Column) -> Term:
         relations = self.relation.history() if self.looks_back else [self.relation]
@@ -189,8 +211,11 @@ class Scope:
         """The columns that one entry of a select list makes."""
         if isinstance(tree, exp.Star | exp.Column) and tree.is_star:
             star = tree if isinstance(tree, exp.Star) else tree.this
-            if any(star.args.values()) or tree.text("table").lower() not in ("", self.table):
+            if any(star.args.values()):
                 raise Unsupported(f"the expression {shown(text_of(tree))}")
+            if isinstance(tree, exp.Column) and tree.table.lower() not in ("", self.table):
+                whole = noted(exp.Column(this=tree.args["table"], table=tree.args.get("db")), **tree.meta)
+                return [Item(x, Field(x.name, x.type, x.nullable)) for x in fields_of(self.term(whole))]
             return [Item(Term.of(output), output.field) for output in self.relation.outputs]
         term = self.term(tree)
         name, inner = term.name, tree

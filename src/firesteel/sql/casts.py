@@ -232,7 +232,7 @@ def given(term: Term, wanted: pa.DataType) -> Term:
     return cast(term, wanted)
 
 
-def wrong_type(term: Term, needed: str) -> AnalysisException:
+def wrong_type(term: Term, needed: str, fix: str = "Cast it.") -> AnalysisException:
     return AnalysisException(
-        f"{shown(term.name)} is {simple_name(term.type)}, where {needed} is needed. Cast it."
+        f"{shown(term.name)} is {simple_name(term.type)}, where {needed} is needed. {fix}"
     )

@@ -139,6 +139,9 @@ class Column:
 def named(name: str) -> Column:
     if name == "*":
         return Column(exp.Star())
+    if name.endswith(".*"):
+        whole = exp.Identifier(this=name[:-2], quoted=False)
+        return Column(noted(exp.Column(this=exp.Star(), table=whole), dotted=True))
     return Column(noted(exp.Column(this=exp.Identifier(this=name, quoted=False)), dotted=True))
 
 
@@ -147,6 +150,17 @@ def bound(output: Output) -> Column:
     return Column(
         noted(exp.Column(this=exp.Identifier(this=output.field.name, quoted=False)), slot=output.slot)
     )
+
+
+def by_rule(
+    name: str,
+    rule: Callable[..., Any],
+    *cols: Column | str,
+    aggregates: bool = False,
+    named_by: int | None = None,
+) -> Column:
+    """A call that brings its own rule, as a UDF does. Its name shows `named_by` arguments, or all."""
+    return Column(noted(call(name, *map(tree_of, cols)), rule=rule, aggregates=aggregates, named_by=named_by))
 
 
 def tree_of(column: Column | str) -> Tree:

@@ -43,6 +43,11 @@ class AsWritten(Spark):
         FUNCTION_PARSERS = {name: Spark.Parser.FUNCTION_PARSERS[name] for name in ("CAST", "TRY_CAST")}
         TERM = {**Spark.Parser.TERM, TokenType.DPIPE: exp.DPipe}  # In Spark, || binds as tightly as +.
 
+        def _parse_types(self, check_func: bool = False, *args: Any, **options: Any) -> Any:
+            """sqlglot would take `array(a, b)[0]` for a type and a value."""
+            is_call = check_func and self._next and self._next.token_type == TokenType.L_PAREN
+            return None if is_call else super()._parse_types(check_func, *args, **options)
+
 
 def parse(text: str, into: Any = None) -> Tree:
     """A statement or an expression."""

@@ -117,6 +117,10 @@ def percentile_approx(col: ColumnOrName, percentage: float, accuracy: int = 1000
     return _call("percentile_approx", col, lit(percentage), lit(accuracy))
 
 
+def format_number(col: ColumnOrName, d: int) -> Column:
+    return _call("format_number", col, lit(d))
+
+
 def pi() -> Column:
     return _call("pi")
 
@@ -185,6 +189,8 @@ covar_samp = _of_two("covar_samp")
 datediff = _of_two("datediff")
 nanvl = _of_two("nanvl")
 nullif = _of_two("nullif")
+array = _of_many("array")
+struct = _of_many("struct")
 coalesce = _of_many("coalesce")
 concat = _of_many("concat")
 greatest = _of_many("greatest")

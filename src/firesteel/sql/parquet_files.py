@@ -13,21 +13,15 @@ from firesteel.core.errors import shown
 from firesteel.core.schema import Field, Schema
 from firesteel.core.spark_schema import schema_from_arrow
 from firesteel.core.threads import thread_count
-from firesteel.sql.files import UnreadableFile
-from firesteel.sql.refusals import Unsupported
+from firesteel.sql.files import UnreadableFile, check_options
 from firesteel.sql.relation import Relation
 from firesteel.sql.sources import conform, outputs_of, positions, recut, spark_type
 from firesteel.sql.types import simple_name
 from firesteel.sql.values import TIMESTAMP
 
-# People pass these to every reader, and Spark's Parquet reader ignores them.
-_IGNORED = {"header", "inferschema", "sep", "delimiter", "compression"}
-
 
 def read(paths: Sequence[Path], schema: Schema | None, options: Mapping[str, str]) -> Relation:
-    for key, value in options.items():
-        if key not in _IGNORED and value != "false":
-            raise Unsupported(f"the Parquet option {key}")
+    check_options(options, "Parquet")
     files = [_File(path) for path in paths]
     schema = files[0].schema if schema is None else schema
     outputs = outputs_of(Schema(replace(field, nullable=True) for field in schema))

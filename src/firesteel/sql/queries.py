@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from firesteel.core.arrays import Array
 from firesteel.core.block import MAX_ROWS, Block
 from firesteel.core.memory import BlockStore
 from firesteel.core.schema import Field
@@ -34,19 +35,56 @@ def grouped(relation: Relation, keys: Sequence[Term], measures: Mapping[str, Mea
     listed = ", ".join(dict.fromkeys(map(str, keys)))
     clauses = f"GROUP BY {listed} ORDER BY {listed}" if keys else ""
 
-    def source(slots: Sequence[str]) -> Iterator[Block]:
+    def in_duckdb(slots: Sequence[str], last: str) -> Iterator[pa.Table]:
         terms = [columns[slot] for slot in slots]
         inputs = {slot: field for term in [*keys, *terms] for slot, field in term.inputs.items()}
         # 0.0 and -0.0 are one group, and DuckDB would show whichever it met first.
         shown = [
             f"{term} + 0" if pa.types.is_floating(term.type) and term.origin else str(term) for term in terms
         ]
-        sql = f"SELECT {', '.join([*shown, 'count(*)'])} FROM rows {clauses}"
+        sql = f"SELECT {', '.join([*shown, last])} FROM rows {clauses}"
         threads = 1 if any(measures[slot].serial for slot in slots if slot in measures) else thread_count()
-        tables = _run(relation, list(inputs.values()), sql, threads, ", ".join(term.name for term in terms))
-        return numbered(tables, [Field(slot, term.type) for slot, term in zip(slots, terms)])
+        return _run(relation, list(inputs.values()), sql, threads, ", ".join(term.name for term in terms))
+
+    def source(slots: Sequence[str]) -> Iterator[Block]:
+        folds = {slot: fold for slot in slots if slot in measures and (fold := measures[slot].fold)}
+        plain = [slot for slot in slots if slot not in folds]
+        fields = [Field(slot, columns[slot].type) for slot in plain]
+        if not folds:
+            yield from numbered(in_duckdb(plain, "count(*)"), fields)
+            return
+        tables = [pa.table({"": [0]})]
+        if keys or plain:
+            tables = list(in_duckdb(plain, "list(position)" if keys else "count(*)"))
+        if not (count := sum(map(len, tables))):
+            return
+        groups = _group_numbers([table.columns[-1] for table in tables]) if keys else None
+        results = {
+            slot: fold(_with_groups(relation.blocks(list(columns[slot].inputs)), groups), count)
+            for slot, fold in folds.items()
+        }
+        for block in numbered(tables, fields):
+            first = int(block.keys[0])
+            yield block.with_columns({slot: each.slice(first, len(block)) for slot, each in results.items()})
 
     return Relation(source, ())
+
+
+def _group_numbers(members: Sequence[pa.ChunkedArray]) -> Array:
+    """Each row's group, from each group's rows."""
+    lists = [chunk for column in members for chunk in column.chunks]
+    sizes = np.concatenate([each.value_lengths().to_numpy() for each in lists])
+    rows = np.concatenate([each.flatten().to_numpy() for each in lists])
+    groups = np.empty(len(rows), np.int64)
+    groups[rows] = np.repeat(np.arange(len(sizes)), sizes)
+    return groups
+
+
+def _with_groups(blocks: Iterable[Block], groups: Array | None) -> Iterator[tuple[Block, Array]]:
+    start = 0
+    for block in blocks:
+        yield block, np.zeros(len(block), np.int64) if groups is None else groups[start : start + len(block)]
+        start += len(block)
 
 
 def ordered(relation: Relation, keys: Sequence[SortKey]) -> Relation:

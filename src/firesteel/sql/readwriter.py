@@ -1,13 +1,23 @@
 """`spark.read`."""
 
+import importlib
 from typing import Any, NoReturn
 
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.schema import Schema
 from firesteel.sql.dataframe import DataFrame
-from firesteel.sql.files import Paths, find_files
+from firesteel.sql.files import FINDING_OPTIONS, Paths, find_files
 from firesteel.sql.refusals import Unsupported, UnsupportedMember
 from firesteel.sql.types import StructType, to_schema
+
+# The module that holds each format's `read(files, schema, options)`.
+_READERS = {
+    "com.databricks.spark.csv": "csv_files",
+    "csv": "csv_files",
+    "libsvm": "libsvm_files",
+    "parquet": "parquet_files",
+    "text": "text_files",
+}
 
 
 class DataFrameReader:
@@ -48,13 +58,11 @@ class DataFrameReader:
         named = settings.pop("path", None)
         if not (path := path or named):
             raise IllegalArgumentException("there is nothing to read. Pass the path of a file or folder.")
-        if self._format == "parquet":
-            from firesteel.sql.parquet_files import read
-        elif self._format in ("csv", "com.databricks.spark.csv"):
-            from firesteel.sql.csv_files import read
-        else:
+        if self._format not in _READERS:
             raise Unsupported(f"the format {shown(self._format)}")
-        return DataFrame(read(find_files(path), self._schema, settings))
+        reader = importlib.import_module(f"firesteel.sql.{_READERS[self._format]}")
+        files = find_files(path, {key: settings.pop(key) for key in FINDING_OPTIONS if key in settings})
+        return DataFrame(reader.read(files, self._schema, settings))
 
     def parquet(self, *paths: str, **options: Any) -> DataFrame:
         return self.load(paths, "parquet", **options)
@@ -63,6 +71,11 @@ class DataFrameReader:
         self, path: Paths, schema: StructType | str | None = None, sep: str | None = None, **options: Any
     ) -> DataFrame:
         return self.load(path, "csv", schema, sep=sep, **options)
+
+    def text(
+        self, paths: Paths, wholetext: bool | None = None, lineSep: str | None = None, **options: Any
+    ) -> DataFrame:
+        return self.load(paths, "text", wholetext=wholetext, lineSep=lineSep, **options)
 
     def __getattr__(self, name: str) -> NoReturn:
         raise UnsupportedMember(f"read.{name}")

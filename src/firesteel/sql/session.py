@@ -3,7 +3,7 @@
 import builtins
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
@@ -16,6 +16,7 @@ from firesteel.core.threads import thread_count
 from firesteel.sql import settings, sources, tables
 from firesteel.sql.dataframe import DataFrame, views
 from firesteel.sql.lazy import LazyModule
+from firesteel.sql.rdd import RDD
 from firesteel.sql.readwriter import DataFrameReader
 from firesteel.sql.refusals import Unsupported, UnsupportedMember
 from firesteel.sql.types import DataType, to_schema
@@ -33,7 +34,7 @@ def from_table(table: pa.Table, schema: Schema | None = None) -> DataFrame:
 
 
 class SparkContext:
-    """As much of a context as a script needs to start and stop."""
+    """As much of a context as a script needs to start, to make a few rows and to stop."""
 
     version = "3.5.6"
 
@@ -48,6 +49,10 @@ class SparkContext:
     @property
     def defaultParallelism(self) -> int:
         return thread_count()
+
+    def parallelize(self, c: Iterable[Any], numSlices: int | None = None) -> RDD:
+        items = c if isinstance(c, range) else list(c)
+        return RDD(lambda: items)
 
     def getConf(self) -> settings.RuntimeConfig:
         return settings.conf
@@ -144,6 +149,7 @@ class SparkSession:
         """From rows, or from a pandas, Polars or Arrow table. Every row is always looked at and checked."""
         if isinstance(data, DataFrame):
             raise IllegalArgumentException("the data is a DataFrame already.")
+        data = data.collect() if isinstance(data, RDD) else data
         given: Any = schema
         typed = to_schema(given) if isinstance(given, str) or hasattr(given, "jsonValue") else None
         names = [str(name) for name in given] if typed is None and given is not None else []

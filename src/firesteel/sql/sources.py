@@ -9,7 +9,7 @@ import pyarrow as pa
 from firesteel.core.block import Block, block_spans, cell_count
 from firesteel.core.memory import BlockStore
 from firesteel.core.random import draws
-from firesteel.core.schema import Field, Schema, plain_type
+from firesteel.core.schema import MATRIX, Field, Schema, is_matrix, plain_type
 from firesteel.sql.relation import Output, Relation
 
 
@@ -18,6 +18,12 @@ def spark_type(kind: pa.DataType) -> pa.DataType:
     kind = plain_type(kind)
     if pa.types.is_timestamp(kind):
         return pa.timestamp("us", "UTC" if kind.tz else None)
+    if pa.types.is_list(kind):
+        return pa.list_(kind.value_field.with_type(spark_type(kind.value_type)))
+    if is_matrix(kind):
+        return MATRIX
+    if pa.types.is_struct(kind):
+        return pa.struct(field.with_type(spark_type(field.type)) for field in kind)
     if pa.types.is_duration(kind):
         return pa.duration("us")
     return pa.date32() if pa.types.is_date(kind) else kind
@@ -42,10 +48,23 @@ def conform(column: pa.Array | pa.ChunkedArray, kind: pa.DataType) -> pa.Array:
     if pa.types.is_dictionary(array.type) and kind == pa.string():
         return pa.DictionaryArray.from_arrays(array.indices, array.dictionary.cast(kind), safe=False)
     if pa.types.is_struct(kind):  # Arrow's cast refuses the nulls that lie beneath a null vector.
-        parts = [conform(array.field(place), field.type).cast(field.type) for place, field in enumerate(kind)]
+        parts = [_exactly(array.field(place), field.type) for place, field in enumerate(kind)]
         mask = array.is_null() if array.null_count else None
         return pa.StructArray.from_arrays(parts, fields=list(kind), mask=mask)
+    if pa.types.is_list(kind) and pa.types.is_nested(kind.value_type):
+        return lists_like(array, _exactly(array.flatten(), kind.value_type), kind)
     return array.cast(kind, safe=not pa.types.is_temporal(kind))
+
+
+def _exactly(array: pa.Array, kind: pa.DataType) -> pa.Array:
+    array = conform(array, kind)
+    return array if array.type == kind else array.cast(kind)
+
+
+def lists_like(lists: pa.Array, items: pa.Array, kind: pa.DataType) -> pa.Array:
+    """Lists of the same lengths, with `items` in place of their own."""
+    starts = np.concatenate([[0], np.cumsum(lists.value_lengths().fill_null(0).to_numpy())]).astype(np.int32)
+    return pa.ListArray.from_arrays(starts, items, kind, mask=lists.is_null() if lists.null_count else None)
 
 
 def positions(start: int, stop: int) -> np.ndarray:

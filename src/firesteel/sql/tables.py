@@ -11,7 +11,7 @@ from firesteel.core.schema import Schema
 from firesteel.sql.settings import TIME_ZONE, conf
 from firesteel.sql.values import field_names, from_python, infer_type, linalg_type, to_python
 
-__all__ = ["is_table", "rows_to_arrow", "to_arrow", "to_pandas", "to_python"]
+__all__ = ["holds_struct", "is_table", "rows_to_arrow", "to_arrow", "to_pandas", "to_python"]
 
 
 def _is_frame_of(data: Any, library: str) -> bool:
@@ -64,12 +64,29 @@ def _places(names: list[str], wanted: Sequence[str] | None) -> Sequence[int]:
 def _from_pandas(series: Any, name: str) -> Any:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiub":
         return pa.array(series.to_numpy())  # NaN stays NaN, as in Spark.
-    if series.dtype == object and len(series) and linalg_type(series.iloc[0]):
+    if series.dtype == object and _has_own_type(next(filter(_is_filled, series.array), None)):
         return _from_objects(series.where(series.notna(), None).tolist(), name)
     try:
         return pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # vectors after a null, or text mixed with numbers
+    except (pa.ArrowException, OverflowError):  # text mixed with numbers
         return _from_objects(series.astype(object).where(series.notna(), None).tolist(), name)
+
+
+def _is_filled(value: Any) -> bool:
+    is_missing = value is None or (isinstance(value, float) and value != value)
+    return not is_missing and not (isinstance(value, list) and not value)
+
+
+def _has_own_type(value: Any) -> bool:
+    """Arrow would take a vector or a Row for a list."""
+    if isinstance(value, list):
+        return any(map(_has_own_type, value[:8]))
+    return bool(linalg_type(value) or field_names(value))
+
+
+def holds_struct(kind: pa.DataType) -> bool:
+    """At any depth. Vectors and matrices are structs too."""
+    return pa.types.is_struct(kind) or (pa.types.is_list(kind) and holds_struct(kind.value_type))
 
 
 def _from_polars(series: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from firesteel.core.block import Block, Values
 from firesteel.core.errors import AnalysisException, shown
+from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field
 from firesteel.sql import duck
@@ -26,13 +27,17 @@ INT, LONG, FLOAT, DOUBLE = pa.int32(), pa.int64(), pa.float32(), pa.float64()
 
 _VARIES: Any = object()
 
+# Gets each block with the number of each row's group, then how many groups there are. Gives a value for each.
+Fold = Callable[[Iterable[tuple[Block, np.ndarray]], int], pa.Array]
+
 
 @dataclass(frozen=True)
 class Measure:
-    """One aggregate that DuckDB computes. A sum of floats is `serial`: threads would change its last bits."""
+    """One aggregate. A sum of floats is `serial`: DuckDB's threads would change its last bits."""
 
     term: "Term"
     serial: bool
+    fold: Fold | None = None  # computes it in place of DuckDB
 
 
 @dataclass(frozen=True)
@@ -114,9 +119,34 @@ def derive(sql: str, kind: pa.DataType, *parts: Term, nullable: bool | None = No
 
 def in_python(term: Term, label: str, function: Callable[[pa.Array], Values], kind: pa.DataType) -> Term:
     """For the rare work that SQL cannot do. `label` tells one function from another."""
-    given = term.stored()
-    slot, source = _slot_for(f"{label}({given}) as {kind}"), given.inputs[given.slot]
-    return _after(given, slot, kind, term.nullable, lambda block: function(block.arrow(source)))
+    return of_values(label, function, kind, term, nullable=term.nullable, expanded=True)
+
+
+def of_values(
+    label: str,
+    function: Callable[..., Values],
+    kind: pa.DataType,
+    *terms: Term,
+    nullable: bool,
+    expanded: bool = False,
+) -> Term:
+    """A function of Arrow arrays, one for each term. Unless `expanded`, vectors may come as a Matrix."""
+    given = [term.stored() for term in terms]
+    fields = [term.inputs[term.slot] for term in given]
+
+    def values(block: Block, field: Field) -> Values:
+        stored = block.columns[field.name]
+        return stored if isinstance(stored, Matrix) and not expanded else block.arrow(field)
+
+    call = _call(label, kind, given)
+    return _after(
+        call, _slot_for(call.sql), kind, nullable, lambda b: function(*(values(b, f) for f in fields))
+    )
+
+
+def _call(label: str, kind: pa.DataType, parts: Sequence[Term]) -> Term:
+    """A term that gathers what its parts need. Its SQL only identifies it."""
+    return derive(f"{label}({', '.join(map(str, parts))}) as {kind}", kind, *parts)
 
 
 def from_keys(label: str, function: Callable[[np.ndarray], Values]) -> Term:
@@ -127,13 +157,22 @@ def from_keys(label: str, function: Callable[[np.ndarray], Values]) -> Term:
 
 def measure(sql: str, kind: pa.DataType, *parts: Term, nullable: bool = True, serial: bool = False) -> Term:
     """An aggregate. Its SQL may order by `position`, the row's place in the input."""
-    inner = derive(sql, kind, *parts)
+    return _measured(Measure(derive(sql, kind, *parts), serial), nullable)
+
+
+def folded(label: str, fold: Fold, kind: pa.DataType, *parts: Term) -> Term:
+    """An aggregate of stored terms that Python computes. `label` tells one fold from another."""
+    return _measured(Measure(_call(label, kind, parts), serial=False, fold=fold), nullable=False)
+
+
+def _measured(aggregate: Measure, nullable: bool) -> Term:
+    inner = aggregate.term
     if inner.measures:
         raise AnalysisException(
             f"an aggregate cannot hold another, as {shown(inner.name)} is. Use two steps."
         )
-    output = Output(Field(inner.name, kind, nullable), _slot_for(inner.sql))
-    return replace(Term.of(output), measures={output.slot: Measure(inner, serial)})
+    output = Output(Field(inner.name, inner.type, nullable), _slot_for(inner.sql))
+    return replace(Term.of(output), measures={output.slot: aggregate})
 
 
 def _slot_for(sql: str) -> str:

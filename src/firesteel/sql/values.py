@@ -171,7 +171,7 @@ def to_python(array: pa.Array | pa.ChunkedArray) -> list[Any]:
         entries = list(zip(to_python(array.keys), to_python(array.items)))
         edges = array.offsets.to_pylist()
         values = [dict(entries[start:stop]) for start, stop in pairwise(edges)]
-    elif types.is_list(kind):
+    elif types.is_list(kind) or types.is_large_list(kind):
         values = _cut(array, to_python(array.flatten()))
     elif types.is_timestamp(kind) and kind.tz:
         return [value and value.astimezone().replace(tzinfo=None) for value in array.to_pylist()]

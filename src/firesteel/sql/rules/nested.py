@@ -1,13 +1,13 @@
-"""The parts of arrays, maps and structs."""
+"""Arrays, maps and structs, and their parts."""
 
 import pyarrow as pa
 from pyarrow.types import is_integer, is_list, is_map
 
 from firesteel.core.errors import AnalysisException, shown
-from firesteel.core.schema import Field, Schema, is_vector
-from firesteel.sql.casts import cast, wrong_type
+from firesteel.core.schema import Field, Schema, is_matrix, is_vector
+from firesteel.sql.casts import alike, cast, wrong_type
 from firesteel.sql.rules.base import Rule
-from firesteel.sql.terms import INT, Term, derive
+from firesteel.sql.terms import INT, Term, derive, of_values
 
 
 def _size(items: Term) -> Term:
@@ -32,11 +32,41 @@ def part_of(whole: Term, key: Term) -> Term:
         raise wrong_type(whole, "an array, a map or a struct")
     fields = Schema(Field(field.name, field.type, field.nullable) for field in kind)
     found = fields[key.constant(str, "a field's name")]
-    sql = f"struct_extract_at({whole}, {kind.names.index(found.name) + 1})"
-    return derive(sql, found.type, whole, nullable=whole.nullable or found.nullable)
+    return _field(whole, kind.names.index(found.name))
+
+
+def _field(whole: Term, place: int) -> Term:
+    """Arrow has each field as an array already, so vectors need not pass through DuckDB."""
+    field = whole.type[place]
+    nullable = whole.nullable or field.nullable
+    return of_values(f"field {place}", lambda x: x.flatten()[place], field.type, whole, nullable=nullable)
+
+
+def fields_of(whole: Term) -> list[Term]:
+    if not pa.types.is_struct(whole.type) or is_vector(whole.type) or is_matrix(whole.type):
+        raise wrong_type(whole, "a struct", "Use vector_to_array for a vector.")
+    return [_field(whole, place).named(name) for place, name in enumerate(whole.type.names)]
+
+
+def _struct(first: Term, *rest: Term) -> Term:
+    parts = [first, *rest]
+    fields = [pa.field(part.name, part.type, part.nullable) for part in parts]
+
+    def run(*arrays: pa.Array) -> pa.Array:
+        return pa.StructArray.from_arrays(arrays, fields=fields)
+
+    return of_values("struct", run, pa.struct(fields), *parts, nullable=False, expanded=True)
+
+
+def _array(first: Term, *rest: Term) -> Term:
+    items = alike([first, *rest])
+    kind = pa.list_(pa.field("element", items[0].type, any(item.nullable for item in items)))
+    return derive(f"[{', '.join(map(str, items))}]", kind, *items, nullable=False)
 
 
 RULES: dict[str, Rule] = {
+    "array": _array,
+    "struct": _struct,
     "size": _size,
     "[]": part_of,
 }

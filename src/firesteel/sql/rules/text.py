@@ -1,16 +1,18 @@
 """Functions of text."""
 
+import math
 import re
 from collections.abc import Callable
+from decimal import Decimal
 
 import pyarrow as pa
 
 from firesteel.core.errors import AnalysisException, shown
-from firesteel.sql.casts import given
+from firesteel.sql.casts import given, number
 from firesteel.sql.duck import quoted
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.rules.base import Rule, templated
-from firesteel.sql.terms import BOOLEAN, INT, STRING, Term, derive, in_python
+from firesteel.sql.terms import BOOLEAN, INT, STRING, Term, derive, in_python, of_values
 
 
 def _concat(first: Term, *rest: Term) -> Term:
@@ -84,15 +86,34 @@ def _regexp_replace(text: Term, pattern: Term, replacement: Term, start: Term) -
 
 
 def _regexp_extract(text: Term, pattern: Term, group: Term) -> Term:
-    text, number = given(text, STRING), group.constant(int, "the group")
-    if (found := _compiled(pattern)) and not 0 <= number <= found.groups:
+    text, index = given(text, STRING), group.constant(int, "the group")
+    if (found := _compiled(pattern)) and not 0 <= index <= found.groups:
         raise AnalysisException(
-            f"the pattern {shown(found.pattern)} has no group {number}. Pass 0 for the whole match."
+            f"the pattern {shown(found.pattern)} has no group {index}. Pass 0 for the whole match."
         )
-    return derive(f"regexp_extract({text}, {_pattern(pattern)}, {number})", STRING, text)
+    return derive(f"regexp_extract({text}, {_pattern(pattern)}, {index})", STRING, text)
+
+
+def _format_number(x: Term, places: Term) -> Term:
+    x, digits = number(x), places.constant(int, "the places of `format_number`")
+
+    def written(value: float | Decimal | None) -> str | None:
+        if value is None or digits < 0:
+            return None
+        if not math.isfinite(value):
+            return "NaN" if value != value else "-∞" if value < 0 else "∞"
+        # Java pads the shortest digits with zeros, and rounds by the exact value.
+        shortest = Decimal(str(value))
+        return f"{shortest if -int(shortest.as_tuple().exponent) <= digits else value:,.{digits}f}"
+
+    def run(values: pa.Array) -> pa.Array:
+        return pa.array(map(written, values.to_pylist()), STRING)
+
+    return of_values(f"format_number {digits}", run, STRING, x, nullable=True)
 
 
 RULES: dict[str, Rule] = {
+    "format_number": _format_number,
     "length": templated("length({0})", [STRING], INT),
     "lower": _python_text(str.lower),
     "upper": _python_text(str.upper),

@@ -1,0 +1,40 @@
+"""A file of lines as large pieces of UTF-8, so that threads can each take one apart."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from firesteel.sql.files import codec_of, reading_text
+
+_PIECE_BYTES = 1 << 22
+
+
+def pieces(path: Path, encoding: str, separator: bytes | None = None) -> Iterator[bytes]:
+    """Each holds whole lines. Unless a separator is given, every line comes to end with a line feed."""
+    end, held = separator or b"\n", b""
+    for piece in raw_pieces(path, encoding):
+        piece, held = held + piece, b""
+        if not separator and b"\r" in piece:
+            # A last carriage return may be half of a line end.
+            piece, held = (piece[:-1], b"\r") if piece.endswith(b"\r") else (piece, b"")
+            piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        # A separator such as two line feeds can overlap itself, so only a search from the left is right.
+        rest = piece[piece.rfind(end) + 1 :] if len(end) == 1 else piece.split(end)[-1]
+        held = rest + held
+        if len(rest) < len(piece):
+            yield piece[: len(piece) - len(rest)]
+    if held:
+        yield held if separator else held.removesuffix(b"\r") + end
+
+
+def raw_pieces(path: Path, encoding: str) -> Iterator[bytes]:
+    """Cut anywhere, and without a byte-order mark. The name of the file says whether it is compressed."""
+    codec = codec_of(encoding)
+    with reading_text(path, encoding), pa.input_stream(path) as file:
+        text = file if codec == "utf-8-sig" else pa.transcoding_input_stream(file, codec, "utf-8")
+        piece = text.read(_PIECE_BYTES).removeprefix(codecs.BOM_UTF8)
+        while piece:
+            yield piece
+            piece = text.read(_PIECE_BYTES)

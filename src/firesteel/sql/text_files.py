@@ -1,0 +1,93 @@
+"""Text files, with a row for each line or for each file."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from firesteel.core.arrays import Array
+from firesteel.core.block import block_spans
+from firesteel.core.errors import AnalysisException, IllegalArgumentException
+from firesteel.core.schema import Field, Schema
+from firesteel.core.threads import parallel_map
+from firesteel.sql.files import check_options, flag
+from firesteel.sql.lines import pieces, raw_pieces
+from firesteel.sql.relation import Output, Relation
+from firesteel.sql.sources import numbered, stored
+
+
+def read(paths: Sequence[Path], schema: Schema | None, options: Mapping[str, str]) -> Relation:
+    """Reads the files now, so that their faults show here, and each later pass is cheap."""
+    check_options(options, "text", known={"wholetext", "linesep", "encoding"})
+    fields = [Field("value", pa.string())] if schema is None else list(schema)
+    if [field.type for field in fields] != [pa.string()]:
+        raise AnalysisException("the schema of a text file must be one string column. Use read.csv for more.")
+    if options.get("linesep") == "":
+        raise IllegalArgumentException("the option lineSep is empty. Leave it out, or pass what ends a line.")
+    output = Output.new(replace(fields[0], nullable=True))
+    encoding, separator = options.get("encoding", "UTF-8"), options.get("linesep", "").encode()
+    if flag(options, "wholetext"):
+        arrays = _whole_files(paths, encoding)
+    else:
+        arrays = (lines for path in paths for lines in _lines(path, encoding, separator))
+    tables = (pa.table({"": a[start:stop]}) for a in arrays for start, stop in block_spans(len(a), len(a)))
+    return stored(numbered(tables, [output.stored]), (output,))
+
+
+def _whole_files(paths: Sequence[Path], encoding: str) -> Iterator[pa.Array]:
+    """Several small files make one array, since a block has a cost of its own."""
+    texts, size = [], 0
+    for path in paths:
+        if whole := b"".join(raw_pieces(path, encoding)):
+            texts.append(_decoded(whole, path, 1, b"\n"))
+            size += len(whole)
+        if size > 1 << 23:
+            yield pa.array(texts, pa.string())
+            texts, size = [], 0
+    yield pa.array(texts, pa.string())
+
+
+def _lines(path: Path, encoding: str, separator: bytes) -> Iterator[pa.Array]:
+    end, line = separator or b"\n", 1
+    split = parallel_map(lambda p: (p, _is_utf8(p), _split(p, end)), pieces(path, encoding, separator))
+    for piece, is_sound, lines in split:
+        yield lines if is_sound else _split(_decoded(piece, path, line, end).encode(), end)
+        line += len(lines)
+
+
+def _strings(offsets: Array, text: bytes) -> pa.Array:
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(text)]
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+
+
+def _is_utf8(piece: bytes) -> bool:
+    try:
+        _strings(np.array([0, len(piece)]), piece).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _split(piece: bytes, end: bytes) -> pa.Array:
+    if len(end) > 1 or not piece.endswith(end):
+        parts = piece.split(end)
+        return pa.array(parts if parts[-1] else parts[:-1], pa.binary()).view(pa.string())
+    stops = np.flatnonzero(np.frombuffer(piece, np.uint8) == end[0])
+    ended = _strings(np.concatenate([[0], stops + 1]), piece).view(pa.binary())
+    return pc.binary_slice(ended, 0, -1).view(pa.string())
+
+
+def _decoded(piece: bytes, path: Path, first_line: int, end: bytes) -> str:
+    try:
+        return piece.decode()
+    except UnicodeDecodeError as error:
+        warnings.warn(
+            f"line {first_line + piece.count(end, 0, error.start)} of {path} is not UTF-8. As in Spark, such "
+            "bytes become \ufffd. Pass the file's encoding, such as option('encoding', 'cp1252').",
+            stacklevel=1,
+        )
+        return piece.decode(errors="replace")
