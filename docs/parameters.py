@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from firesteel.ml.param import Param
-from firesteel.ml.param.declaration import NO_DEFAULT
+from firesteel.ml.param.declaration import ADDITION, NO_DEFAULT
 from firesteel.ml.stage import Stage
 from firesteel.ml.util.classes import STAGE_MODULES
 
@@ -28,6 +28,7 @@ TYPES = {
     "identity": "stage",
     "toBoolean": "bool",
     "toFloat": "float",
+    "toGroups": "list of tuples",
     "toInt": "int",
     "toList": "list",
     "toListFloat": "list of float",
@@ -35,6 +36,7 @@ TYPES = {
     "toListListFloat": "list of lists of float",
     "toListString": "list of str",
     "toMatrix": "matrix",
+    "toSteps": "str or stages",
     "toString": "str",
     "toVector": "vector",
 }
@@ -44,7 +46,7 @@ def row(stage: Any, param: Param[Any]) -> str:
     default = param.default("<uid>") if callable(param.default) else param.default
     notes = [
         param.valid and f"It must be {param.valid.wording}.",
-        param.since and f"From Spark {param.since}.",
+        param.since and ("Not in Spark." if param.since == ADDITION else f"From Spark {param.since}."),
     ]
     cells = [
         f"`{param.name}`" + " †" * (param.after_fit and hasattr(stage, "fit")),

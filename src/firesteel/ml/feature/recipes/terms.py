@@ -1,0 +1,76 @@
+"""Fitting the stages that turn a formula's terms into one vector, and its response into an index."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from firesteel.engine import Frame
+from firesteel.ml.feature.categories import OneHotEncoder, StringIndexer
+from firesteel.ml.feature.recipes.formula import ResolvedFormula
+from firesteel.ml.feature.recipes.recipe import Recipe, size_hints
+from firesteel.ml.feature.recipes.tidying import Renaming
+from firesteel.ml.feature.vectors import Interaction, VectorAssembler
+from firesteel.ml.pipeline.fitting import fit_recipes
+from firesteel.ml.pipeline.running import apply_stages
+from firesteel.ml.stage import train_together
+
+
+class TermStages:
+    """The unfitted stages of one formula."""
+
+    def __init__(self, formula: ResolvedFormula, frame: Frame, order: str, policy: str, output: str) -> None:
+        self._frame, self._skips = frame, policy == "skip"
+        self._prefixes: dict[str, str] = {}  # for each scratch column, how its slots' names should begin
+        self._token = os.urandom(4).hex()
+        texts = [name for name in formula.columns if frame.schema[name].type == pa.string()]
+        indices = {name: self._scratch(f"{name}_") for name in texts}
+        self._hints = size_hints(frame, formula.columns)
+        self._indexers = [
+            StringIndexer(inputCol=name, outputCol=index, stringOrderType=order, handleInvalid=policy)
+            for name, index in indices.items()
+        ]
+        self._encoders: list[OneHotEncoder] = []
+        self._joiners: list[Any] = []
+        encoded = [self._encode(term, indices, formula.intercept) for term in formula.terms]
+        self._joiners.append(VectorAssembler(inputCols=encoded, outputCol=output, handleInvalid=policy))
+
+    def _scratch(self, prefix: str) -> str:
+        self._prefixes[name := f"term{self._token}n{len(self._prefixes)}"] = prefix
+        return name
+
+    def _encode(self, term: Sequence[str], indices: dict[str, str], intercept: bool) -> str:
+        """Add the stage that the term needs, if any, and return the column that then holds it."""
+        if len(term) > 1:
+            factors, output = [indices.get(name, name) for name in term], self._scratch("")
+            self._joiners.append(Interaction(inputCols=factors, outputCol=output))
+            return output
+        if (name := term[0]) not in indices:
+            return name
+        # Without an intercept, the first text column keeps its last category to stand in for it.
+        drop_last, output = intercept or bool(self._encoders), self._scratch(f"{name}_")
+        self._encoders.append(OneHotEncoder(inputCol=indices[name], outputCol=output, dropLast=drop_last))
+        return output
+
+    def fit(self, labelling: Sequence[StringIndexer]) -> tuple[Recipe, list[Any]]:
+        """The recipe, and a model for each of the label's indexers."""
+        renaming = Renaming({f"{name}_": prefix for name, prefix in self._prefixes.items()})
+        with renaming.in_errors(anonymous=True):
+            fitted = self._fit_in_turn(labelling) if self._skips else self._fit_at_once(labelling)
+        end = len(fitted) - len(labelling)
+        return Recipe([*self._hints, *fitted[:end]], list(self._prefixes), renaming), fitted[end:]
+
+    def _fit_in_turn(self, labelling: Sequence[StringIndexer]) -> list[Any]:
+        """Each indexer counts only the rows that the stages before it have kept."""
+        return fit_recipes(self._frame, [[*self._indexers, *self._encoders, *self._joiners, *labelling]])[0]
+
+    def _fit_at_once(self, labelling: Sequence[StringIndexer]) -> list[Any]:
+        """One pass, which keeps no rows. The encoders need none, since the indexers tell them the sizes."""
+        counted, end = _together(self._frame, [*self._indexers, *labelling]), len(self._indexers)
+        encoders = _together(apply_stages(counted[:end], self._frame), self._encoders)
+        return [*counted[:end], *encoders, *self._joiners, *counted[end:]]
+
+
+def _together(frame: Frame, learners: Sequence[Any]) -> list[Any]:
+    return [each.model for each in train_together(frame, learners)] if learners else []
