@@ -1,0 +1,1 @@
+"""Word vectors, learned by skip-gram with hierarchical softmax."""

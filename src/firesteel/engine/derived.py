@@ -1,0 +1,141 @@
+"""Frames whose rows are not those of one frame in their order: pairs from two frames, and the first few by a column."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Generic, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from firesteel.core.block import Block, blocks_to_table, table_blocks
+from firesteel.core.dataset import B, C, Dataset, P
+from firesteel.core.errors import EmptyData, IllegalArgumentException
+from firesteel.core.memory import memory_budget
+from firesteel.core.schema import Field, Schema
+from firesteel.core.sessions import live_session
+from firesteel.engine.embedded import LocalSource
+from firesteel.engine.frame import Frame
+from firesteel.engine.local import LocalDataset
+from firesteel.engine.tables import TableSource
+from firesteel.sql import session, sources
+from firesteel.sql.dataframe import DataFrame
+from firesteel.sql.relation import Output, Relation
+
+Split: TypeAlias = Callable[[B], Iterable[tuple[int, P]]]
+
+_KEY = Field("\0key", pa.uint64())
+
+
+@dataclass(frozen=True)
+class Rows(Generic[B]):
+    """`expand` turns each item of `data` into any number of tables' worth of the named columns."""
+
+    data: Dataset[B]
+    expand: Callable[[B, Sequence[str]], Iterable[Block]]
+
+
+def check_same_engine(first: Frame, second: Frame) -> None:
+    if isinstance(first.source, LocalSource) != isinstance(second.source, LocalSource):
+        raise IllegalArgumentException(
+            "only one of the two frames is on Spark. Convert the other with spark.createDataFrame."
+        )
+
+
+def cogroup(sides: Sequence[tuple[Any, Split[B, P]]], combine: Callable[[int, list[P]], C]) -> Dataset[C]:
+    """`Dataset.regroup` over several datasets of one engine, each with its own way to split a block."""
+    if sides[0][0].remote:
+        from firesteel.engine.spark import derived
+
+        return derived.cogroup(sides, combine)
+
+    def parts(data: Any, split: Split[B, P]) -> Iterable[list[tuple[int, P]]]:
+        return data.map(lambda block: list(split(block)))
+
+    return LocalDataset(lambda: chain.from_iterable(parts(*side) for side in sides)).regroup(iter, combine)
+
+
+def row_type(schema: Schema) -> pa.DataType:
+    """A whole row as one struct."""
+    return pa.struct([pa.field(each.name, sources.spark_type(each.type), each.nullable) for each in schema])
+
+
+def whole_rows(block: Block, schema: Schema) -> pa.Array:
+    kind = row_type(schema)
+    columns = (block.columns[each.name] for each in schema)
+    arrays = [
+        values if isinstance(values, pa.Array) else block.arrow(each) for values, each in zip(columns, schema)
+    ]
+    arrays = [sources.conform(values, each.type).cast(each.type) for values, each in zip(arrays, kind)]
+    return pa.StructArray.from_arrays(arrays, fields=list(kind))
+
+
+def paired_frame(sides: Mapping[str, Frame], last: Field, rows: Rows[Any]) -> Any:
+    """A frame of the first side's kind: a column of `whole_rows` for each side, and then one more."""
+    source = next(iter(sides.values())).source
+    if not isinstance(source, LocalSource):
+        from firesteel.engine.spark import derived
+
+        return derived.paired_frame(sides, last, rows.data, rows.expand)
+    fields = [*(Field(name, row_type(side.schema), False) for name, side in sides.items()), last]
+    outputs = tuple(map(Output.new, fields))
+
+    def blocks(slots: Sequence[str]) -> Iterator[Block]:
+        names, start = {each.slot: each.field.name for each in outputs if each.slot in slots}, 0
+        for item in rows.data:  # type: ignore[attr-defined]
+            for block in rows.expand(item, list(names.values())):
+                keys = sources.positions(start, start := start + len(block))
+                yield Block({slot: block.columns[name] for slot, name in names.items()}, keys)
+
+    frame = DataFrame(Relation(blocks, outputs))
+    if not isinstance(source, TableSource):
+        return frame
+    return source.from_table(blocks_to_table(_within_memory(frame._blocks(frame.columns)), fields))
+
+
+def _within_memory(blocks: Iterable[Block]) -> Iterator[Block]:
+    rows = size = 0
+    for block in blocks:
+        rows, size = rows + len(block), size + block.nbytes
+        if size > memory_budget():
+            raise IllegalArgumentException(
+                f"the first {rows:,} pairs already take {size / 2**30:.1f} GB, which is over the memory budget. "
+                "Ask for fewer pairs, drop columns, or pass DataFrames, whose result is streamed."
+            )
+        yield block
+
+
+def least_rows(frame: Frame, by: str, count: int) -> Any:
+    """The rows with the least values in a column, in order, as the user's kind of frame."""
+    source = frame.source
+    own = source.schema.names if isinstance(source, TableSource) else []  # A table's own stay where they are.
+    fields = [_KEY, *(field for field in frame.schema if field.name not in own)]
+
+    def least(*tables: pa.Table) -> pa.Table:
+        table = pa.concat_tables(tables)
+        return table.take(np.argsort(table[by].to_numpy(), kind="stable")[:count])
+
+    def summarise(block: Block) -> pa.Table:
+        return least(blocks_to_table([block.with_columns({_KEY.name: block.keys})], fields))
+
+    try:
+        found = frame.dataset(field.name for field in fields[1:]).aggregate(summarise, least)
+    except EmptyData:
+        found = blocks_to_table([], fields)
+    keys, table = found.column(0).to_numpy(), found.remove_column(0)
+    if isinstance(source, TableSource):
+        return source._restore(table, frame.schema, keys.astype(np.int64))
+    if isinstance(source, LocalSource):
+        return session.from_table(table, frame.schema)
+    from firesteel.engine.spark import derived
+
+    return derived.frame_like(frame, list(table_blocks(table)))
+
+
+def session_frame(table: pa.Table) -> Any:
+    """A model's own table: on Spark if this process has a session, and otherwise embedded."""
+    if not (spark := live_session()):
+        return session.from_table(table)
+    from firesteel.engine.spark import derived
+
+    return derived.from_table(spark, table)

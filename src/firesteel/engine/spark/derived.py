@@ -1,0 +1,78 @@
+"""The Spark side of `engine.derived`: a shuffle of several datasets, and frames that are made of blocks."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial, reduce
+from typing import Any
+
+import pyarrow as pa
+from pyspark import TaskContext
+from pyspark.sql import functions as F
+from pyspark.sql.types import StructField, StructType
+
+from firesteel.core.block import Block, table_blocks
+from firesteel.core.schema import Field
+from firesteel.core.spark_schema import schema_from_arrow, schema_to_json
+from firesteel.engine.spark import records, worker
+from firesteel.engine.spark.dataset import SparkDataset
+from firesteel.engine.spark.shipping import shipped
+from firesteel.engine.spark.source import SparkSource
+
+Expand = Callable[[Any, Sequence[str]], Iterable[Block]]
+
+
+def cogroup(sides: Sequence[tuple[Any, Any]], combine: Callable[[int, list[Any]], Any]) -> SparkDataset[Any]:
+    written = (
+        data._then(worker.scattered, split)
+        ._written()
+        .withColumn("origin", F.col("origin") * len(sides) + side)
+        for side, (data, split) in enumerate(sides)
+    )
+    together = reduce(lambda first, second: first.union(second), written)
+    shuffled = SparkDataset(
+        together.repartition("position").sortWithinPartitions(*records.ORDER), records.read
+    )
+    return shuffled._then(worker.combined, lambda key, parts: combine(key, list(parts)))
+
+
+def paired_frame(sides: Mapping[str, Any], last: Field, data: Any, expand: Expand) -> Any:
+    structs = [StructField(name, _schema_of(side), False) for name, side in sides.items()]
+    return _frame(data, expand, StructType([*structs, *_spark_schema([last])]))
+
+
+def frame_like(frame: Any, blocks: Sequence[Block]) -> Any:
+    """The blocks as a frame with this one's schema."""
+    return _from_blocks(frame.source.frame.sparkSession, blocks, _schema_of(frame))
+
+
+def from_table(session: Any, table: pa.Table) -> Any:
+    return _from_blocks(session, list(table_blocks(table)), _spark_schema(schema_from_arrow(table.schema)))
+
+
+def _spark_schema(fields: Iterable[Field]) -> Any:
+    return StructType.fromJson(schema_to_json(fields))
+
+
+def _schema_of(frame: Any) -> Any:
+    """The user's columns keep Spark's own description, which may name types of the user's."""
+    own = {field.name: field for field in frame.source.frame.schema}
+    return StructType([own.get(field.name) or _spark_schema([field])[0] for field in frame.schema])
+
+
+def _from_blocks(session: Any, blocks: Sequence[Block], schema: Any) -> Any:
+    data = SparkSource(session.range(0)).dataset([]).tasks(lambda block: block, blocks)
+    return _frame(data, lambda block, names: [block], schema)
+
+
+def _frame(data: SparkDataset[Any], expand: Expand, schema: Any) -> Any:
+    task = partial(_batches, data.read, data.steps, expand, schema.names)
+    return data.frame.mapInArrow(shipped(data.frame.sparkSession, task), schema)
+
+
+def _batches(
+    read: worker.Reader, steps: Sequence[worker.Step], expand: Expand, names: Sequence[str], given: Any
+) -> Iterator[pa.RecordBatch]:
+    os.environ["FIRESTEEL_THREADS"] = str(TaskContext.get().cpus())
+    for record in reduce(lambda stream, step: step(stream), steps, read(given)):
+        for block in expand(record.value, names):
+            yield pa.record_batch([block.columns[name] for name in names], names=names)
