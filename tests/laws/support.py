@@ -44,8 +44,8 @@ every_entry, every_form = each_of(ENTRIES), each_form_of(ENTRIES)
 
 
 def own_default(param):
-    """PySpark's default seed changes with each process, and we prune only on request."""
-    return param.name in ("seed", "pruneTree") or not spark_has(getattr(param, "since", None))
+    """PySpark's default seed follows the process and its locale the machine, and we prune only on request."""
+    return param.name in ("seed", "locale", "pruneTree") or not spark_has(getattr(param, "since", None))
 
 
 _HELD = ("stages", "bestModel", "subModels", "avgMetrics", "validationMetrics")

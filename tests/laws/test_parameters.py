@@ -45,7 +45,8 @@ def test_keywords_setters_and_getters_agree(entry):
     stage = entry.make()
     keywords = inspect.signature(type(stage)).parameters
     assert sorted(keywords) == [param.name for param in stage.params]
-    assert {keyword.kind for keyword in keywords.values()} == {inspect.Parameter.KEYWORD_ONLY}
+    positional = {name for name, each in keywords.items() if each.kind != inspect.Parameter.KEYWORD_ONLY}
+    assert positional <= {"transformers"}  # as in scikit-learn
     for param, value in stage._paramMap.items():
         blank, title = type(stage)(), param.name[0].upper() + param.name[1:]
         assert getattr(blank, f"set{title}")(value) is blank

@@ -64,28 +64,12 @@ class Counts:
         return values, totals[:-1]
 
 
-def alphabetical(texts: pa.Array) -> Array:
-    """The order in which Java sorts them."""
-    import pyarrow.compute as pc
-
-    if pc.any(pc.match_substring_regex(texts, r"[\x{E000}-\x{FFFF}]")).as_py():
-        # Java compares UTF-16 units, which puts these characters after emoji rather than before.
-        texts = pa.array([text.encode("utf-16-be") for text in texts.to_pylist()])
-    return pc.sort_indices(texts).to_numpy()
-
-
-def by_count(texts: pa.Array, counts: Array) -> Array:
-    """The order of rising counts, and alphabetical among equal ones."""
-    rows = alphabetical(texts)
-    return rows[np.argsort(counts[rows], kind="stable")]
-
-
 @kernel
 def _count(codes: Array, size: int) -> Array:
-    counts = np.zeros(size)
+    counts = np.zeros(size, np.int64)
     for code in codes:
-        counts[code] += 1
-    return counts
+        counts[np.uint32(code)] += 1
+    return counts.astype(np.float64)
 
 
 @kernel

@@ -21,8 +21,9 @@ def label_sums(codes: Array, size: int, folds: Array, count: int, labels: Array)
     sums = np.zeros((size, count, 2))
     for row in range(len(codes)):
         if not np.isnan(labels[row]):
-            sums[codes[row], folds[row], 0] += 1
-            sums[codes[row], folds[row], 1] += labels[row]
+            code, fold = np.uint32(codes[row]), np.uint32(folds[row])
+            sums[code, fold, 0] += 1
+            sums[code, fold, 1] += labels[row]
     return sums
 
 

@@ -11,6 +11,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.matrix import Matrix
 from firesteel.core.memory import size_of
 from firesteel.core.schema import Field
+from firesteel.core.unpacking import gaps_filled, spelled_out
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 
 # Values may be stored more cheaply than their field says: text as a dictionary, indices as int32.
@@ -64,7 +65,7 @@ class Block:
                 values = values.cast(pa.string())
             if values.type != pa.float64():
                 values = values.cast(pa.float64(), safe=False)
-            values = values.to_numpy(zero_copy_only=False)
+            values = gaps_filled(values, np.nan) if values.null_count else values.to_numpy()
         return np.ascontiguousarray(values, np.float64)
 
     def matrix(self, name: str) -> Matrix:
@@ -77,6 +78,8 @@ class Block:
         if isinstance(values, Matrix):
             return matrix_to_arrow(values)
         values = pa.array(values) if isinstance(values, np.ndarray) else values
+        if field.type == pa.string() and pa.types.is_dictionary(values.type):
+            values = spelled_out(values)
         return values if values.type == field.type else values.cast(field.type)
 
 

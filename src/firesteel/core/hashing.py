@@ -1,4 +1,9 @@
-"""Hash tables of texts or of 8-byte numbers, which work on Arrow's buffers."""
+"""Hash tables of texts or of 8-byte numbers, which work on Arrow's buffers.
+
+A place in a table holds a key of two words, and then a position. A number, or a text of up to 15 bytes, is
+its own key. A longer text has a hash for a key, and is compared too. No key's second word is 0, which marks
+a free place.
+"""
 
 from typing import Any, NamedTuple
 
@@ -7,31 +12,61 @@ import pyarrow as pa
 
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
+from firesteel.core.utf8 import U, first_bytes, load
 
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-_LONG = np.uint64(0xFF << 56)
+_ODD, _OTHER_ODD = U(0x9E3779B97F4A7C15), U(0xD6E8FEB86659FD93)
+_LONG = U(17 << 56)
 
 
-class Keys(NamedTuple):
-    """A number, or a text of under 8 bytes, is its own mark. A longer text has a hash, and is compared."""
-
-    marks: Array
+class _Values(NamedTuple):
+    numbers: Array  # empty for texts
     starts: Array  # empty for numbers
     data: Array
 
     @staticmethod
-    def of(values: pa.Array) -> "Keys":
+    def of(values: pa.Array) -> "_Values":
+        size, offset, buffers = len(values), values.offset, values.buffers()
         if values.type not in (pa.string(), pa.large_string()):
-            marks = np.frombuffer(values.buffers()[1] or b"", np.uint64, len(values), 8 * values.offset)
-            return Keys(marks, np.empty(0, np.uint64), np.empty(0, np.uint8))
-        _, offsets, content = (values := values.cast(pa.large_string())).buffers()
-        starts = np.frombuffer(offsets or bytes(8), np.uint64, len(values) + 1, 8 * values.offset)
-        data = np.frombuffer(content or b"", np.uint8)
-        return Keys(_text_marks(starts, data), starts, data)
+            numbers = np.frombuffer(buffers[1] or b"", np.uint64, size, 8 * offset)
+            return _Values(numbers, np.empty(0, np.uint64), np.empty(0, np.uint8))
+        kind = np.dtype(np.uint32 if values.type == pa.string() else np.uint64)
+        starts = np.frombuffer(buffers[1] or bytes(8), kind, size + 1, kind.itemsize * offset)
+        return _Values(np.empty(0, np.uint64), starts, np.frombuffer(buffers[2] or b"", np.uint8))
 
 
 def can_hash(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.int64(), pa.float64())
+
+
+def distinct(values: pa.Array) -> tuple[pa.Array, Array]:
+    """The distinct values as they appear, and each row's position among them. Null gets their number."""
+    given, nulls = _Values.of(values), _null_rows(values)
+    codes, firsts = np.empty(len(values), np.int32), np.empty(len(values), np.int64)
+    row, count, room, table = 0, 0, 1024, np.empty((0, 3), np.uint64)
+    while row < len(values):
+        table = _grown(table, room := min(room, len(values)))
+        row, count = _number_rows(given, nulls, table, codes, firsts, row, count, room)
+        room *= 32 if 10 * count > 9 * row else 4  # Nearly every row may be new.
+    if len(nulls):
+        codes[nulls] = count
+    return (values if count == len(values) else values.take(firsts[:count])), codes
+
+
+class Lookup:
+    """Finds values among known ones of the same kind. Of equal ones, it finds the last."""
+
+    def __init__(self, known: pa.Array) -> None:
+        self._known = _Values.of(known.cast(pa.large_string()) if known.type == pa.string() else known)
+        self._table, self._size = _new_table(len(known)), len(known)
+        _enter(self._known, len(known), self._table)
+
+    def find(self, values: pa.Array, *, null: int) -> Array:
+        """Each value's position as int32. An unknown one gets the number of known ones."""
+        found = np.full(len(values), self._size, np.int32)
+        _find(_Values.of(values), self._known, self._table, found)
+        if values.null_count:
+            found[_null_rows(values)] = null
+        return found
 
 
 def _null_rows(values: pa.Array) -> Array:
@@ -39,167 +74,127 @@ def _null_rows(values: pa.Array) -> Array:
     return values.is_null().to_numpy(zero_copy_only=False) if values.null_count else np.empty(0, bool)
 
 
-def distinct(values: pa.Array) -> tuple[pa.Array, Array]:
-    """The distinct values as they appear, and each row's position among them. Null gets their number."""
-    codes, firsts = _distinct(Keys.of(values), nulls := _null_rows(values))
-    if len(nulls):
-        codes[nulls] = len(firsts)
-    return (values if len(firsts) == len(values) else values.take(firsts)), codes
-
-
-class Lookup:
-    """Finds values among known ones of the same kind."""
-
-    def __init__(self, known: pa.Array) -> None:
-        self._keys = Keys.of(known)
-        self._table = _filled(self._keys)
-
-    def find(self, values: pa.Array, *, null: int) -> Array:
-        """Each value's position as int32. An unknown one gets the number of known ones."""
-        found = _find(Keys.of(values), self._keys, self._table)
-        if values.null_count:
-            found[_null_rows(values)] = null
-        return found
-
-
-# A table is open-addressed. Each place holds a mark, and then a position plus 1, or 0 if it is free.
-
-
-@kernel(inline="always")
-def _word(data: Array, at: Any) -> Any:
-    word = np.uint64(0)
-    for byte in range(8):  # LLVM makes one load of this.
-        word |= np.uint64(data[at + np.uint64(byte)]) << np.uint64(8 * byte)
-    return word
-
-
-@kernel
-def _text_marks(starts: Array, data: Array) -> Array:
-    marks, eight = np.empty(len(starts) - 1, np.uint64), np.uint64(8)
-    for row in range(len(marks)):
-        at, end = starts[row], starts[row + 1]
-        length, mark = end - at, np.uint64(0)
-        if length >= eight:
-            while at + eight < end:
-                mark = (mark ^ _word(data, at)) * _ODD
-                mark, at = mark ^ (mark >> np.uint64(29)), at + eight
-            mark = (mark ^ _word(data, end - eight)) * _ODD + length
-            marks[row] = (mark ^ (mark >> np.uint64(29))) | _LONG
-            continue
-        if at + eight <= np.uint64(len(data)):
-            mark = _word(data, at) & ((np.uint64(1) << (eight * length)) - np.uint64(1))
-        else:
-            for byte in range(length):
-                mark |= np.uint64(data[at + np.uint64(byte)]) << np.uint64(8 * byte)
-        marks[row] = mark | (length << np.uint64(56))
-    return marks
-
-
-@kernel(inline="always")
-def _home(mark: Any, table: Array) -> Any:
-    mixed = (mark ^ (mark >> np.uint64(32))) * _ODD
-    return ((mixed >> np.uint64(32)) * np.uint64(len(table))) >> np.uint64(32)
-
-
-@kernel(inline="always")
-def _next(place: Any, table: Array) -> Any:
-    return (place + np.uint64(1)) & np.uint64(len(table) - 1)
-
-
-@kernel(inline="always")
-def _same_text(starts: Array, data: Array, row: Any, other_starts: Array, other: Array, position: Any) -> Any:
-    """For texts of 8 bytes or more."""
-    a, b, eight = starts[row], other_starts[position], np.uint64(8)
-    last = starts[row + 1] - a - eight
-    if other_starts[position + 1] - b - eight != last:
-        last, difference = np.uint64(0), np.uint64(1)
-    else:
-        difference = _word(data, a + last) ^ _word(other, b + last)
-    at = np.uint64(0)
-    while at < last:
-        difference |= _word(data, a + at) ^ _word(other, b + at)
-        at += eight
-    return difference == 0
-
-
-@kernel
 def _new_table(entries: int) -> Array:
     """Sparse while it fits the cache, since a collision costs a wrong guess at a branch."""
-    size = 256
-    while size < max(2 * entries, min(8 * entries, 1 << 15)):
-        size *= 2
-    return np.zeros((size, 2), np.uint64)
+    return np.zeros((max(2 * entries, min(16 * entries, 1 << 14)) + 1, 3), np.uint64)
 
 
-@kernel(inline="always")
-def _put(table: Array, mark: Any, position: int) -> None:
-    place = _home(mark, table)
-    while table[place, 1]:
-        place = _next(place, table)
-    table[place, 0], table[place, 1] = mark, position + 1
-
-
-@kernel
-def _filled(keys: Keys) -> Array:
-    table = _new_table(len(keys.marks))
-    for position in range(len(keys.marks) - 1, -1, -1):  # Of equal values, the last is found.
-        _put(table, keys.marks[position], position)
+def _grown(old: Array, entries: int) -> Array:
+    _move(old, table := _new_table(entries))
     return table
 
 
-@kernel
-def _find(keys: Keys, known: Keys, table: Array) -> Array:
-    marks, starts, data = keys
-    _, known_starts, known_data = known
-    found = np.full(len(marks), len(known.marks), np.int32)
-    for row in range(len(marks)):
-        mark = marks[row]
-        place, exact = _home(mark, table), mark < _LONG or not len(starts)
+@kernel(_nrt=False)
+def _careful_key(data: Array, at: Any, size: Any) -> tuple[Any, Any]:
+    """For a long text, or one near the end of its buffer."""
+    head = tail = U(0)
+    if size < U(16):
+        for byte in range(np.int64(size)):
+            part = U(data[at + U(byte)]) << U(8 * (byte % 8))
+            head, tail = (head | part, tail) if byte < 8 else (head, tail | part)
+        return head, tail | (size + U(1)) << U(56)
+    for done in range(0, np.int64(size) - 8, 8):
+        head = (head ^ head >> U(29) ^ load(data, at + U(done))) * _ODD
+    return head + size, (load(data, at + size - U(8)) * _OTHER_ODD) >> U(8) | _LONG
+
+
+@kernel(forceinline=True)
+def _key(values: _Values, row: int) -> tuple[Any, Any]:
+    if len(values.numbers):
+        return values.numbers[U(row)], U(1)
+    at = U(values.starts[U(row)])
+    size = U(values.starts[U(row + 1)]) - at
+    if size >= U(16) or at + U(16) > U(len(values.data)):
+        return _careful_key(values.data, at, size)
+    head = first_bytes(load(values.data, at), np.int64(size))
+    return head, first_bytes(load(values.data, at + U(8)), np.int64(size) - 8) | (size + U(1)) << U(56)
+
+
+@kernel(forceinline=True)
+def _home(head: Any, tail: Any, table: Array) -> Any:
+    mixed = (head ^ head >> U(32)) * _ODD + (tail ^ tail >> U(32)) * _OTHER_ODD
+    return (mixed >> U(32)) * U(len(table)) >> U(32)
+
+
+@kernel(forceinline=True)
+def _next(place: Any, table: Array) -> Any:
+    return (place if place else U(len(table))) - U(1)
+
+
+@kernel(_nrt=False)
+def _same_text(values: _Values, row: int, others: _Values, position: int) -> bool:
+    a, b = U(values.starts[row]), U(others.starts[position])
+    last = U(values.starts[row + 1]) - a - U(8)
+    if U(others.starts[position + 1]) - b - U(8) != last:
+        return False
+    difference = load(values.data, a + last) ^ load(others.data, b + last)
+    for done in range(0, np.int64(last), 8):
+        difference |= load(values.data, a + U(done)) ^ load(others.data, b + U(done))
+    return difference == 0
+
+
+@kernel(forceinline=True)
+def _put(table: Array, head: Any, tail: Any, position: int) -> None:
+    place = _home(head, tail, table)
+    while table[place, 1]:
+        place = _next(place, table)
+    table[place, 0], table[place, 1], table[place, 2] = head, tail, position
+
+
+@kernel(_nrt=False)
+def _move(old: Array, table: Array) -> None:
+    for place in range(len(old)):
+        if old[place, 1]:
+            _put(table, old[place, 0], old[place, 1], old[place, 2])
+
+
+@kernel(_nrt=False)
+def _enter(known: _Values, count: int, table: Array) -> None:
+    for position in range(count - 1, -1, -1):
+        head, tail = _key(known, position)
+        _put(table, head, tail, position)
+
+
+@kernel(_nrt=False)
+def _find(values: _Values, known: _Values, table: Array, found: Array) -> None:
+    for row in range(len(found)):
+        head, tail = _key(values, row)
+        place = _home(head, tail, table)
         while table[place, 1]:
-            position = np.int64(table[place, 1]) - 1
-            if table[place, 0] == mark:  # noqa: SIM102 (Numba inlines badly inside `and`)
-                if exact or _same_text(starts, data, row, known_starts, known_data, position):
-                    found[row] = position
-                    break
+            position, equal = np.int64(table[place, 2]), (table[place, 0] == head) & (table[place, 1] == tail)
+            if equal and (tail < _LONG or _same_text(values, row, known, position)):
+                found[row] = position
+                break
             place = _next(place, table)
-    return found
 
 
-@kernel
-def _distinct(keys: Keys, nulls: Array) -> tuple[Array, Array]:
-    codes, firsts = np.empty(len(keys.marks), np.int32), np.empty(len(keys.marks), np.int64)
-    row, count, room = 0, 0, 64
-    while row < len(codes):
-        table = _new_table(room)
-        for position in range(count):
-            _put(table, keys.marks[firsts[position]], position)
-        row, count = _number_rows(keys, nulls, table, codes, firsts, row, count, room)
-        room = min(len(codes), room * (32 if 2 * count > row else 4))  # Most rows may be new.
-    return codes, firsts[:count]
-
-
-@kernel
+@kernel(_nrt=False)
 def _number_rows(
-    keys: Keys, nulls: Array, table: Array, codes: Array, firsts: Array, start: int, count: int, room: int
+    values: _Values,
+    nulls: Array,
+    table: Array,
+    codes: Array,
+    firsts: Array,
+    start: int,
+    count: int,
+    room: int,
 ) -> tuple[int, int]:
     """Goes on until the table is full. Returns the next row, and the number of distinct values."""
-    marks, starts, data = keys
-    for row in range(start, len(marks)):
-        if len(nulls) and nulls[row]:
+    for row in range(start, len(codes)):
+        if len(nulls) and nulls[U(row)]:
             continue
-        mark, code = marks[row], count
-        place, exact = _home(mark, table), mark < _LONG or not len(starts)
+        head, tail = _key(values, row)
+        place = _home(head, tail, table)
         while table[place, 1]:
-            position = np.int64(table[place, 1]) - 1
-            if table[place, 0] == mark:  # noqa: SIM102
-                if exact or _same_text(starts, data, row, starts, data, firsts[position]):
-                    code = position
-                    break
+            position, equal = np.int64(table[place, 2]), (table[place, 0] == head) & (table[place, 1] == tail)
+            if equal and (tail < _LONG or _same_text(values, row, values, firsts[position])):
+                codes[U(row)] = position
+                break
             place = _next(place, table)
-        codes[row] = code
-        if code == count:
-            table[place, 0], table[place, 1], firsts[count] = mark, count + 1, row
+        else:
+            table[place, 0], table[place, 1], table[place, 2] = head, tail, count
+            codes[U(row)], firsts[count] = count, row
             count += 1
             if count == room:
                 return row + 1, count
-    return len(marks), count
+    return len(codes), count

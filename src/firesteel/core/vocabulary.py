@@ -42,7 +42,9 @@ class Vocabulary(Sequence[str]):
 
     def find(self, texts: pa.Array) -> Array:
         """Each text's position as int32. Null and unknown texts get the vocabulary's length."""
-        return self._lookup.find(texts.cast(pa.large_string()), null=len(self))
+        return self._lookup.find(
+            texts if texts.type == pa.string() else texts.cast(pa.large_string()), null=len(self)
+        )
 
 
 def _array(texts: Sequence[str]) -> pa.Array:

@@ -43,6 +43,10 @@ class Stage(Params, DefaultParamsReadable, DefaultParamsWritable):
         """The columns that the stage may read, as the user spelled them."""
         return self._named_by("inputCol", "inputCols", "featuresCol", "labelCol", "weightCol")
 
+    def _picks(self, schema: Schema) -> list[str]:
+        """Further columns that it would read, which it chooses by looking at the schema."""
+        return []
+
     def _writes(self) -> list[str]:
         """The columns that the stage, or its model, may add."""
         return self._named_by(

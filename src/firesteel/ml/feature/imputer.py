@@ -8,14 +8,14 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from firesteel.algorithms.counting import Counts, encode
-from firesteel.algorithms.quantiles import Sample, quantiles
+from firesteel.algorithms.typical import typical_values
 from firesteel.core.arrays import Array
 from firesteel.core.block import Block
 from firesteel.core.dataset import Survey
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field, Schema, is_number
+from firesteel.core.unpacking import gaps_filled
 from firesteel.engine import Frame
 from firesteel.ml import columns
 from firesteel.ml.feature.pairs import HasColumnPairs
@@ -134,42 +134,22 @@ class Imputer(OnePassLearner[ImputerModel], _ImputerParams):
             [*(self._indicator_field(schema, n) for _, n in self._indicators()), *outputs]
         )
 
-    def _plan(self, frame: Frame) -> OnePass[list[Any], ImputerModel]:
+    def _plan(self, frame: Frame) -> OnePass[Any, ImputerModel]:
         spelled, strategy = [name for name, _ in self._pairs()], self.getStrategy()
         names = [frame.schema[name].name for name in spelled]
-        readers = [partial(_present, name=name, missing=self.getMissingValue()) for name in names]
-        summarise, merge = _SUMMARIES[strategy]
+        read = partial(_gappy, names, self.getMissingValue())
+        survey, answer = typical_values(strategy, lambda: frame.dataset(names).map(read))
 
-        def finish(found: list[Any]) -> ImputerModel:
-            for name, (count, _) in zip(names, found):
-                if not count:
+        def finish(summary: Any) -> ImputerModel:
+            for name, value in zip(names, values := answer(summary)):
+                if math.isnan(value):
                     raise IllegalArgumentException(
-                        f"column {shown(name)} holds only missing values, so it has no {strategy}. "
-                        "Drop the column, or fill it with a constant."
+                        f"column {shown(name)} has no {strategy}, since it holds only missing values, "
+                        "or both infinities. Drop the column, or fill it with a constant."
                     )
-            if strategy == "median":
-                values = quantiles(frame.dataset(names), readers, [sample for _, sample in found], 0.5)
-            else:
-                values = [each / count if strategy == "mean" else _mode(each) for count, each in found]
-            return ImputerModel(dict(zip(spelled, values)))
+            return ImputerModel(dict(zip(spelled, map(float, values))))
 
-        survey = Survey[Block, list[Any]](
-            lambda block: [(len(v), summarise(v, keys)) for v, keys in (read(block) for read in readers)],
-            lambda left, right: [(a[0] + b[0], merge(a[1], b[1])) for a, b in zip(left, right)],
-        )
-        return OnePass(names, survey, finish)
-
-
-_SUMMARIES: dict[str, tuple[Any, Any]] = {
-    "mean": (lambda values, keys: float(values.sum()), float.__add__),
-    "median": (Sample.of, Sample.merge),
-    "mode": (lambda values, keys: Counts.of(*encode(pa.array(values + 0.0))), Counts.merge),
-}
-
-
-def _mode(counts: Counts) -> float:
-    values, totals = counts.totals()
-    return float(values.to_numpy()[totals == totals.max()].min())
+        return OnePass(names, Survey(lambda block: survey.summarise(read(block)), survey.merge), finish)
 
 
 def _number_field(schema: Schema, name: str) -> Field:
@@ -178,10 +158,10 @@ def _number_field(schema: Schema, name: str) -> Field:
     return schema[name]
 
 
-def _present(block: Block, name: str, missing: float) -> tuple[Array, Array]:
-    values = block.numbers(name)
-    present = ~np.isnan(values) & (values != missing)
-    return values[present], block.keys[present]
+def _gappy(names: Sequence[str], missing: float, block: Block) -> list[Array]:
+    """The columns, with NaN in their gaps."""
+    numbers = [block.numbers(name) for name in names]
+    return numbers if math.isnan(missing) else [np.where(each == missing, np.nan, each) for each in numbers]
 
 
 def _at_once(operations: list[Operation]) -> Operation:
@@ -205,8 +185,12 @@ def _filling(source: Field, output: Field, surrogate: float, missing: float) -> 
     def run(block: Block) -> Block:
         import pyarrow.compute as pc
 
-        gaps = _gaps(block, source.name, missing)
-        return block.with_columns({output.name: pc.if_else(gaps, filler, block.arrow(source))})
+        values = block.arrow(source)
+        if source.type == pa.float64():
+            return block.with_columns({output.name: gaps_filled(values, surrogate, missing)})
+        return block.with_columns(
+            {output.name: pc.if_else(_gaps(block, source.name, missing), filler, values)}
+        )
 
     return Operation((source.name,), (output,), run)
 

@@ -5,10 +5,12 @@ from contextlib import ExitStack
 from itertools import takewhile
 from typing import Any
 
+from firesteel.core.schema import Schema
 from firesteel.engine import Frame
 from firesteel.ml.pipeline.running import (
     apply_stages,
     check_stages,
+    columns_picked,
     columns_read,
     introduced,
     is_estimator,
@@ -67,7 +69,7 @@ def train_recipes(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[T
             if fresh and any(getattr(stage, "_cross_fits", False) for stage in nested_stages(rests)):
                 frame = frame.with_fixed_keys()
             if fresh and _rereads(rests):
-                frame = kept.enter_context(frame.persist(_columns_ahead(rests)))
+                frame = kept.enter_context(frame.persist(_columns_ahead(rests, frame.schema)))
             if len(fitted) == len(start):
                 return [[*fitted, *rest] for rest in _fit_branches(frame, rests)]
             trained = _fit_next(frame, start[len(fitted) :])
@@ -87,8 +89,9 @@ def _rereads(recipes: Sequence[Sequence[Any]]) -> bool:
     return any(sum(map(is_estimator, _ahead(recipe))) > 1 for recipe in recipes)
 
 
-def _columns_ahead(recipes: Sequence[Sequence[Any]]) -> list[str]:
-    return columns_read(stage for recipe in recipes for stage in _ahead(recipe))
+def _columns_ahead(recipes: Sequence[Sequence[Any]], schema: Schema) -> list[str]:
+    stages = [stage for recipe in recipes for stage in _ahead(recipe)]
+    return [*columns_read(stages), *columns_picked(stages, schema)]
 
 
 def _fit_next(frame: Frame, stages: Sequence[Any]) -> list[Trained[Any]]:

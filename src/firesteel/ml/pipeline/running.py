@@ -8,6 +8,7 @@ from firesteel.core.schema import Schema
 from firesteel.engine import Frame, open_frame
 from firesteel.ml.columns import examples_from
 from firesteel.ml.stage import FrameTransformer, Learner, Metric, Stage, Trained
+from firesteel.ml.util.portability import nested_stages
 
 
 def is_ours(stage: Any) -> bool:
@@ -32,6 +33,10 @@ def is_estimator(stage: Any) -> bool:
 
 def columns_read(stages: Iterable[Any]) -> list[str]:
     return [name for stage in stages if is_ours(stage) for name in stage._reads()]
+
+
+def columns_picked(stages: Iterable[Any], schema: Schema) -> list[str]:
+    return [name for stage in nested_stages(list(stages)) if is_ours(stage) for name in stage._picks(schema)]
 
 
 def introduced(stages: Sequence[Any], to: Sequence[Any]) -> list[Any]:

@@ -16,10 +16,7 @@ def stock_pipeline(stage: Any) -> PipelineModel:
 
 def _stock(stage: Any) -> Iterator[Any]:
     with blame(type(stage).__name__):
-        if hasattr(stage, "bestModel"):
-            parts = [stage.bestModel]
-        else:
-            parts = stage._stock_stages() if is_built_in(type(stage)) else None
+        parts = stage._stock_stages() if is_built_in(type(stage)) else None
         if parts is None and needs_python(stage):
             raise StorageError("Spark has no class for this stage. Write its work as a SQLTransformer.")
     if parts is None:

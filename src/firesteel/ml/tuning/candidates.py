@@ -6,12 +6,21 @@ from itertools import takewhile
 from typing import Any
 
 from firesteel.core.errors import IllegalArgumentException
+from firesteel.core.schema import Schema
 from firesteel.core.threads import parallel_map, thread_count
 from firesteel.engine import Frame
 from firesteel.ml.param import ParamMap
-from firesteel.ml.pipeline.fitting import fit_recipes, shared_start
+from firesteel.ml.pipeline.fitting import fit_recipes, shared_start, train_recipes
 from firesteel.ml.pipeline.pipeline import Pipeline, PipelineModel, is_row_wise
-from firesteel.ml.pipeline.running import apply_stages, check_stages, columns_read, is_ours, measure
+from firesteel.ml.pipeline.running import (
+    apply_stages,
+    check_stages,
+    columns_picked,
+    columns_read,
+    is_ours,
+    measure,
+)
+from firesteel.ml.stage import Trained
 from firesteel.ml.util.foreign import copy_stage
 from firesteel.ml.util.portability import nested_stages
 
@@ -34,14 +43,16 @@ class Candidates:
         for recipe in self._recipes:
             check_stages([*recipe, evaluator], frame)
 
-    def columns(self) -> list[str]:
-        return columns_read(stage for recipe in self._recipes for stage in recipe)
+    def columns(self, schema: Schema) -> list[str]:
+        stages = [stage for recipe in self._recipes for stage in recipe]
+        return [*columns_read(stages), *columns_picked(stages, schema)]
 
     def fit(self, frame: Frame) -> list[list[Any]]:
         return fit_recipes(frame, self._recipes)
 
-    def fit_one(self, frame: Frame, index: int) -> Any:
-        return self.model(fit_recipes(frame, [self._recipes[index]])[0])
+    def train_one(self, frame: Frame, index: int) -> Trained[Any]:
+        (stages,) = train_recipes(frame, [self._recipes[index]])
+        return Trained(self.model([s.model for s in stages]), self.model([s.stand_in for s in stages]))
 
     def model(self, fitted: Sequence[Any]) -> Any:
         return PipelineModel([*self.lead, *fitted]) if self._in_pipeline else fitted[0]

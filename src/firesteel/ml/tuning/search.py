@@ -17,8 +17,8 @@ from firesteel.engine import Frame
 from firesteel.ml.base import Model
 from firesteel.ml.param import Param, ParamMap, TypeConverters, param
 from firesteel.ml.param.shared import HasCollectSubModels, HasParallelism, HasSeed
-from firesteel.ml.pipeline.running import apply_stages, columns_read
-from firesteel.ml.stage import FrameTransformer, Learner, Stage
+from firesteel.ml.pipeline.running import apply_stages, columns_read, introduced
+from firesteel.ml.stage import FrameTransformer, Learner, Stage, Trained
 from firesteel.ml.tuning import storage
 from firesteel.ml.tuning.candidates import Candidates, score_all, suits_threads
 from firesteel.ml.util.foreign import copy_stage
@@ -70,6 +70,9 @@ class SearchModel(SearchParams, FrameTransformer, Model):
     def _reads(self) -> list[str]:
         return columns_read([self.bestModel])
 
+    def _stock_stages(self) -> list[Any]:
+        return [self.bestModel]
+
     def copy(self, extra: ParamMap | None = None) -> Self:
         twin = super().copy(extra)
         vars(twin).update({name: _copied(v) for name, v in vars(self).items() if isinstance(v, list)})
@@ -107,15 +110,20 @@ class Search(SearchParams, Learner[M], HasParallelism, HasCollectSubModels):
         return self._copyValues(model)
 
     def _learn(self, frame: Frame) -> M:
+        return self._train(frame).model
+
+    def _train_grid(self, frame: Frame, variants: Sequence[Self]) -> list[Trained[M]]:
+        return [variant._train(frame) for variant in variants]
+
+    def _train(self, frame: Frame) -> Trained[M]:
         evaluator, fold_columns = self.getEvaluator(), self._named_by("foldCol")
-        candidates = Candidates(
-            self.getEstimator(), self.getEstimatorParamMaps(), run_lead_first=not fold_columns
-        )
+        (estimator,) = introduced([self.getEstimator()], [self])
+        candidates = Candidates(estimator, self.getEstimatorParamMaps(), run_lead_first=not fold_columns)
         frame = apply_stages(candidates.lead, frame)
         candidates.check(frame, evaluator)
         frame = frame.with_fixed_keys()
         splits, keep_models = self._splits(frame.schema), self.getCollectSubModels()
-        needed = [*candidates.columns(), *columns_read([evaluator]), *fold_columns]
+        needed = [*candidates.columns(frame.schema), *columns_read([evaluator]), *fold_columns]
         title = f"{type(self).__name__} (models)"
         with frame.persist(needed) as frame, progress(title, len(splits) * len(candidates) + 1) as advance:
 
@@ -141,8 +149,9 @@ class Search(SearchParams, Learner[M], HasParallelism, HasCollectSubModels):
             else:
                 tried = frame.source.concurrently(try_split, range(len(splits)), self.getParallelism())
             scores = _defined([each for each, _ in tried])
-            best = candidates.fit_one(frame, _best(scores.mean(axis=0), evaluator.isLargerBetter()))
-        return self._result(best, scores, [models for _, models in tried] if keep_models else None)
+            best = candidates.train_one(frame, _best(scores.mean(axis=0), evaluator.isLargerBetter()))
+        result = self._result(best.model, scores, [models for _, models in tried] if keep_models else None)
+        return Trained(result, best.stand_in)
 
 
 def _defined(by_split: Sequence[list[float] | UndefinedMetric]) -> Array:

@@ -39,12 +39,12 @@ def _is_python(stage: Any) -> bool:
 
 def warn_of_spark_faults(saved: Any) -> None:
     stages = list(nested_stages(saved))
-    found = (f"{type(stage).__name__}: {fault}" for stage in stages for fault in _faults(stage, stages))
+    found = (f"{type(stage).__name__}: {fault}" for stage in stages for fault in faults_of(stage, stages))
     for message in dict.fromkeys(found):
         warnings.warn(f"{message} Firesteel loads it as it is.", InterchangeWarning, stacklevel=2)
 
 
-def _faults(stage: Any, beside: Sequence[Any]) -> Iterator[str]:
+def faults_of(stage: Any, beside: Sequence[Any]) -> Iterator[str]:
     if _is_python(stage):
         yield (
             f"Spark has no class for this stage. To load it in PySpark, make {saved_name(type(stage))} "

@@ -1,7 +1,7 @@
 """What the encoders that learn from counts alone have in common."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -51,12 +51,14 @@ class CountedModel(RowModel, HasColumnPairs):
 M = TypeVar("M", bound=CountedModel)
 
 
-class CountingLearner(OnePassLearner[M], HasColumnPairs, Generic[M]):
+class CountingLearner(OnePassLearner[M], HasColumnPairs):
     _since = ADDITION
     _output_type: ClassVar[pa.DataType]
+    _model_class: ClassVar[Any]
 
-    def _model(self, tables: list[tuple[Known, Array]]) -> M:
-        raise NotImplementedError
+    def _kept(self, known: Known, table: Array) -> tuple[Known, Array]:
+        """What the model is to remember of one column."""
+        return known, table
 
     def _check(self, schema: Schema) -> None:
         for name, output in self._pairs():
@@ -73,7 +75,11 @@ class CountingLearner(OnePassLearner[M], HasColumnPairs, Generic[M]):
             lambda block: [Counts.of(*read_categories(block, field)) for field in fields],
             lambda left, right: list(map(Counts.merge, left, right)),
         )
-        return OnePass([field.name for field in fields], survey, lambda found: self._model(tabulated(found)))
+
+        def finish(found: list[Counts]) -> M:
+            return self._model_class([self._kept(*table) for table in tabulated(found)])
+
+        return OnePass([field.name for field in fields], survey, finish)
 
 
 def tabulated(found: Sequence[Counts]) -> list[tuple[Known, Array]]:

@@ -27,8 +27,10 @@ class FrequencyEncoderModel(CountedModel, _FrequencyParams):
     """Replaces each category with its frequency in training, which is 0 for an unseen one."""
 
     def _encodings(self) -> list[tuple[str, str, Known, Array]]:
-        shares = self.getNormalize()
-        return [(*rest, counts / counts.sum() if shares else counts) for *rest, counts in self._columns()]  # type: ignore[misc]
+        return [
+            (name, output, known, counts / counts.sum() if self.getNormalize() else counts)
+            for name, output, known, counts in self._columns()
+        ]
 
     def _operations(self, schema: Schema) -> list[Operation]:
         return [
@@ -46,9 +48,7 @@ class FrequencyEncoder(CountingLearner[FrequencyEncoderModel], _FrequencyParams)
     """Counts each category's rows. Null and NaN together are one more category."""
 
     _output_type = pa.float64()
-
-    def _model(self, tables: list[tuple[Known, Array]]) -> FrequencyEncoderModel:
-        return FrequencyEncoderModel(tables)
+    _model_class = FrequencyEncoderModel
 
 
 def _encoding(name: str, output: str, known: Known, table: Array) -> Operation:

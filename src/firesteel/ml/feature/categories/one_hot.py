@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
+from firesteel.algorithms.indices import as_indices
 from firesteel.core.attributes import Attribute, Run, Slots
 from firesteel.core.block import Block
 from firesteel.core.dataset import Survey
@@ -105,10 +106,11 @@ class OneHotEncoder(OnePassLearner[OneHotEncoderModel], _OneHotParams):
 
 
 def _size_in(block: Block, name: str) -> int:
-    indices = block.numbers(name)
-    if not (good := columns.is_index(indices, MAX_CATEGORIES)).all():
-        columns.refuse_value(block, name, ~good, "Indices are whole numbers from 0: use StringIndexer first.")
-    return int(indices.max()) + 1
+    indices = as_indices(block.numbers(name), MAX_CATEGORIES)
+    if (largest := int(indices.max())) == MAX_CATEGORIES:
+        fix = "Indices are whole numbers from 0: use StringIndexer first."
+        columns.refuse_value(block, name, indices == largest, fix)
+    return largest + 1
 
 
 def _slots(source: Field, size: int, width: int) -> Slots:
@@ -128,11 +130,10 @@ def _encoding(name: str, output: Field, size: int, width: int, keep: bool) -> Op
         codes = block.columns[name]
         indexed = isinstance(codes, np.ndarray) and codes.dtype == np.int32
         if not (indexed and codes.view(np.uint32).max() < size):  # type: ignore[union-attr]
-            indices = block.numbers(name)
-            if not (good := columns.is_index(indices, size)).all() and not keep:
+            codes = as_indices(block.numbers(name), size)
+            if not keep and codes.max() == size:
                 fix = f"Training had the indices 0 to {size - 1}. Set handleInvalid='keep' to accept others."
-                columns.refuse_value(block, name, ~good, fix)
-            codes = np.where(good, indices, size).astype(np.int32)
+                columns.refuse_value(block, name, codes == size, fix)
         return block.with_columns({output.name: Matrix(len(block), (OneHot(codes, width),), layout="sparse")})  # type: ignore[arg-type]
 
     return Operation((name,), (output,), run)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from firesteel.algorithms.counting import by_count
+from firesteel.algorithms.text_order import by_count
 from firesteel.core.arrays import Array
 from firesteel.core.block import Block
 from firesteel.core.operations import Operation
@@ -68,9 +68,7 @@ class RareCategoryGrouper(CountingLearner[RareCategoryGrouperModel], _RareCatego
     """Learns which categories meet all of `minCount`, `minShare` and `topK`."""
 
     _output_type = pa.string()
-
-    def _model(self, tables: list[tuple[Known, Array]]) -> RareCategoryGrouperModel:
-        return RareCategoryGrouperModel([self._kept(*table) for table in tables])
+    _model_class = RareCategoryGrouperModel
 
     def _kept(self, known: Known, table: Array) -> tuple[Known, Array]:
         counts, most = table[: known.unseen], self._optional(self.topK) or known.unseen

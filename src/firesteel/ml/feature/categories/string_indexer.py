@@ -7,7 +7,9 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from firesteel.algorithms.counting import Counts, alphabetical, by_count, encode
+from firesteel.algorithms.counting import Counts, encode
+from firesteel.algorithms.indices import as_indices
+from firesteel.algorithms.text_order import alphabetical, by_count
 from firesteel.core.arrays import Array
 from firesteel.core.attributes import Attribute
 from firesteel.core.block import Block
@@ -148,12 +150,14 @@ class IndexToString(RowTransformer, HasInputCol, HasOutputCol):
         labels = pa.array(list(known), pa.string())
 
         def run(block: Block) -> Block:
-            indices, nulls = block.numbers(name), block.nulls(name)
-            good = columns.is_index(indices, len(labels))
-            if (bad := ~good if nulls is None else ~good & ~nulls).any():
+            indices, nulls = as_indices(block.numbers(name), len(labels)), block.nulls(name)
+            if (
+                indices.max() == len(labels)
+                and (bad := (indices == len(labels)) & (True if nulls is None else ~nulls)).any()
+            ):
                 columns.refuse_value(block, name, bad, f"There are labels for 0 to {len(labels) - 1} only.")
-            rows = pa.array(np.where(good, indices, 0).astype(np.int32), mask=nulls)
-            return block.with_columns({output.name: labels.take(rows)})
+            coded = pa.DictionaryArray.from_arrays(pa.array(indices, mask=nulls), labels, safe=False)
+            return block.with_columns({output.name: coded})
 
         return [Operation((name,), (output,), run)]
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from firesteel.algorithms.counting import Counts
+from firesteel.algorithms.indices import as_indices
 from firesteel.algorithms.target_means import label_sums, out_of_fold, random_folds
 from firesteel.core.arrays import Array
 from firesteel.core.block import Block
@@ -38,13 +39,14 @@ class _Folds:
         return (self.column,) if self.column else ()
 
     def of(self, block: Block) -> Array:
+        if self.count == 1:
+            return np.zeros(len(block), np.int32)
         if self.column is None:
             return random_folds(block.keys, salted(self.seed, "target folds"), self.count)
-        folds = block.numbers(self.column)
-        if not (good := columns.is_index(folds, self.count)).all():
+        if (folds := as_indices(block.numbers(self.column), self.count)).max() == self.count:
             fix = f"With numFolds={self.count}, folds run from 0 to {self.count - 1}."
-            columns.refuse_value(block, self.column, ~good, fix)
-        return folds.astype(np.int32)
+            columns.refuse_value(block, self.column, folds == self.count, fix)
+        return folds
 
 
 class TargetEncoder(OnePassLearner[TargetEncoderModel], TargetParams):

@@ -143,8 +143,8 @@ def _encoding(name: str, output: Field, known: Known, table: Array) -> Operation
     def run(block: Block) -> Block:
         numbers = table.take(known.find(block, name))
         if refuses and np.isnan(numbers.min()):
-            cell = block.columns[name][int(np.isnan(numbers).argmax())]
-            value = cell.as_py() if isinstance(cell, pa.Scalar) else cell
+            values, row = block.columns[name], int(np.isnan(numbers).argmax())
+            value = values[row].as_py() if isinstance(values, pa.Array) else block.numbers(name)[row]
             raise IllegalArgumentException(
                 f"column {shown(name)} holds {shown(value)}, "
                 "which had no label in training. Set handleInvalid='keep' to give it the overall mean."

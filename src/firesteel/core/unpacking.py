@@ -1,0 +1,62 @@
+"""Two conversions of Arrow's arrays that Arrow itself makes slowly."""
+
+import numpy as np
+import pyarrow as pa
+
+from firesteel.core.arrays import Array
+from firesteel.core.jit import kernel
+from firesteel.core.utf8 import SLACK, Texts, U, copy, scratch
+
+
+def gaps_filled(numbers: pa.Array, filler: float, missing: float = np.nan) -> Array:
+    """A float64 array with `filler` in the place of null and of `missing`, which may be NaN."""
+    bits, stored = numbers.buffers()
+    values, out = (
+        np.frombuffer(stored, np.float64, len(numbers), 8 * numbers.offset),
+        scratch(len(numbers), np.float64),
+    )
+    _replace(values, missing, filler, out)
+    if numbers.null_count:
+        _fill_nulls(np.frombuffer(bits, np.uint8), numbers.offset, filler, out)
+    return out
+
+
+def spelled_out(coded: pa.DictionaryArray) -> pa.Array:
+    """A dictionary of texts as plain strings."""
+    if coded.null_count or coded.dictionary.null_count or len(coded.dictionary) > len(coded):
+        return coded.dictionary_decode()
+    known, codes = Texts.of(coded.dictionary), coded.indices.cast(pa.int32()).to_numpy()
+    starts = scratch(len(codes) + 1, np.int32)
+    if (size := _measure(known.starts, codes, starts)) >= 2**31:
+        return coded.dictionary_decode()
+    _gather(known.starts, known.data, codes, starts, data := scratch(size + SLACK, np.uint8))
+    return pa.Array.from_buffers(pa.string(), len(codes), [None, pa.py_buffer(starts), pa.py_buffer(data)])
+
+
+@kernel
+def _replace(values: Array, missing: float, filler: float, out: Array) -> None:
+    any_nan = np.isnan(missing)
+    for row in range(len(values)):
+        out[row] = filler if (values[row] == missing) | (any_nan & np.isnan(values[row])) else values[row]
+
+
+@kernel
+def _fill_nulls(bits: Array, offset: int, filler: float, out: Array) -> None:
+    for row in range(len(out)):
+        at, value = U(row + offset), out[row]
+        out[row] = value if bits[at >> U(3)] >> (at & U(7)) & U(1) else filler
+
+
+@kernel
+def _measure(known: Array, codes: Array, starts: Array) -> int:
+    size = starts[0] = 0
+    for row in range(len(codes)):
+        size += known[U(codes[row] + 1)] - known[U(codes[row])]
+        starts[row + 1] = size
+    return size
+
+
+@kernel(_nrt=False)
+def _gather(known: Array, data: Array, codes: Array, starts: Array, out: Array) -> None:
+    for row in range(len(codes)):
+        copy(data, known[U(codes[row])], known[U(codes[row] + 1)], out, np.int64(starts[row]))
