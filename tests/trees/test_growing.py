@@ -47,7 +47,9 @@ def cluster(task_bytes, calls):
 
         def regroup(self, split, combine):
             calls.append("regroup")
-            return super().regroup(shipped(split), shipped(combine))
+            return Cluster(
+                (grouped := super().regroup(shipped(split), shipped(combine)))._read, grouped._steps
+            )
 
         def tasks(self, function, items):
             calls.append("tasks")
@@ -98,6 +100,18 @@ def test_level_passes_and_whole_trees_agree(shape, impurity, weighted):
         assert_same(found, whole, rtol=1e-9 if weighted or impurity == "variance" else 0)
 
 
+@pytest.mark.parametrize(("impurity", "weighted"), [("gini", False), ("gini", True), ("variance", True)])
+def test_repeated_rows_meet_in_one_shuffle_and_give_the_same_trees(impurity, weighted):
+    random = np.random.default_rng(4)
+    x = random.integers(6, size=(20_000, 3)) * (random.random((20_000, 1)) < 0.7)  # Zeros are very common.
+    labels = (x.sum(axis=1) + random.normal(size=len(x)) > 5) * 1.0
+    data = Matrix.from_dense(x), labels, random.random(len(x)) if weighted else None
+    settings, calls = Settings(impurity, trees=9, max_depth=4, picks=root, replace=True), []
+    found = fit_forest(blocks(*data, kind=cluster(200_000, calls)), settings)
+    assert calls[2:] == ["aggregate", "regroup", "aggregate", "regroup"]  # and no pass for a level
+    assert_same(found, fit_forest(blocks(*data), settings), rtol=1e-9)
+
+
 def test_a_levels_trees_share_one_pass_unless_memory_forbids():
     *data, settings = problem("mixed", "gini", weighted=False)
     settings, passes = replace(settings, trees=12, max_depth=1), []
@@ -105,7 +119,7 @@ def test_a_levels_trees_share_one_pass_unless_memory_forbids():
         calls = []
         budget = replace(settings, histogram_bytes=histogram_bytes)
         fit_forest(blocks(*data, kind=cluster(50_000, calls)), budget)
-        passes.append(len(calls) - 2)  # after the census and the bins
+        passes.append(len(calls) - 3)  # after the census, the bins and the count of distinct rows
     assert passes == [2, 12 + 24]
 
 

@@ -1,7 +1,7 @@
 """How often each tree draws each row. That depends on the seed, the tree and the row's key alone."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.random import draws
 
 _MAX_DRAWS = 10  # of one row by one tree: more has a chance of 1e-8
+_COMMON = 16  # copies in one block
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,17 @@ class Binned:
             (merged[first:].take(b.copies), b.keys, b.labels, b.weights) for first, b in zip(firsts, blocks)
         ]
         return Binned(table, *map(np.concatenate, zip(*rows)))
+
+    def scattered(self, groups: int) -> Iterator[tuple[int, "Binned"]]:
+        """In parts, so that the equal rows of all blocks meet. Very common rows are spread evenly instead."""
+        common = np.bincount(self.copies) > _COMMON
+        homes = np.where(common[self.copies], self.keys, self.table.hashes()[self.copies]) % groups
+        order = homes.astype(np.min_scalar_type(groups)).argsort(kind="stable")
+        for group, rows in enumerate(np.split(order, np.bincount(homes).cumsum()[:-1])):
+            if len(rows):
+                used, copies = np.unique(self.copies[rows], return_inverse=True)
+                own = (each[rows] if len(each) else each for each in (self.keys, self.labels, self.weights))
+                yield group, Binned(self.table.take(used), copies.astype(np.uint32), *own)
 
 
 class Bagging:

@@ -1,6 +1,9 @@
 """Fit a forest, of which one decision tree is a special case."""
 
-from collections.abc import Callable, Mapping
+import math
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -107,8 +110,8 @@ def fit_forest(data: Dataset[Examples], settings: Settings) -> Forest:
             nodes, roots = _grow_whole(binned, bins, rules, bagging, advance)
         else:
             budget = min(settings.histogram_bytes, data.task_bytes)
-            with binned.persist() as kept:
-                nodes = grow_by_levels(kept, bins, rules, bagging, row_bytes, budget, advance)
+            with _pooled(binned, census.rows, row_bytes, settings.trees) as (kept, distinct):
+                nodes = grow_by_levels(kept, distinct, bins, rules, bagging, row_bytes, budget, advance)
             roots = np.arange(settings.trees)
 
     # A tree that drew no row with any weight predicts from all of them.
@@ -117,6 +120,30 @@ def fit_forest(data: Dataset[Examples], settings: Settings) -> Forest:
     if classes == 1:
         nodes = nodes._replace(stats=np.delete(nodes.stats, 1, axis=1))
     return Forest(nodes, roots, census.width, classes)
+
+
+@contextmanager
+def _pooled(
+    data: Dataset[Binned], rows: int, row_bytes: float, trees: int
+) -> Iterator[tuple[Dataset[Binned], int]]:
+    """The persisted blocks, and the rows in their tables.
+
+    Every tree reads and shuffles each of those. So where rows repeat within blocks, one shuffle that merges
+    them across blocks soon pays.
+    """
+
+    def distinct_rows(blocks: Dataset[Binned]) -> int:
+        return blocks.aggregate(lambda block: len(block.table.words), operator.add)
+
+    with ExitStack() as held:
+        kept = held.enter_context(data.persist())
+        distinct = distinct_rows(kept)
+        if trees >= 8 and distinct < 0.9 * rows:
+            groups = math.ceil(2 * rows * row_bytes / kept.task_bytes)
+            pooled = kept.regroup(lambda block: block.scattered(groups), lambda _, parts: Binned.stack(parts))
+            kept = held.enter_context(pooled.persist())
+            distinct = distinct_rows(kept)
+        yield kept, distinct
 
 
 def _grow_whole(

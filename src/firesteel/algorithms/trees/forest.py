@@ -1,7 +1,8 @@
 """Fitted trees: what they predict, and what they are made of."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -48,24 +49,8 @@ class Forest:
         return replace(self, roots=self.roots[trees], depth=min(depth, self.depth), whole=self.whole or self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A part travels to executors without the rest of the whole, and nothing cached travels."""
-        if not self.whole:
-            return Forest, (self.nodes, self.roots, self.width, self.classes, self.depth)
-        listing, places = self.listing, np.zeros(len(self.nodes.splits), np.int32)
-        kept = np.sort(listing.nodes)  # which keeps siblings side by side
-        places[kept] = np.arange(len(kept))
-        splits = self.nodes.splits.take(kept)
-        splits["feature"][places[listing.nodes[listing.leaves]]] = -1
-        inner = splits["feature"] >= 0
-        splits["left"] = places[np.where(inner, splits["left"], 0)]
-        splits["size"] = sizes = np.where(inner & (splits["arity"] > 0), splits["size"], 0)
-        firsts = np.cumsum(sizes) - sizes
-        categories = self.nodes.categories[
-            np.repeat(splits["first"] - firsts, sizes) + np.arange(sizes.sum())
-        ]
-        splits["first"] = firsts
-        nodes = Nodes(splits, self.nodes.stats[kept], categories)
-        return Forest, (nodes, places[self.roots].astype(self.roots.dtype), self.width, self.classes)
+        """Without what is cached."""
+        return Forest, (self.nodes, self.roots, self.width, self.classes, self.depth)
 
     def pruned(self) -> "Forest":
         """With each subtree whose leaves all predict the same made into one leaf."""
@@ -111,12 +96,15 @@ class Forest:
         values = self.values[nodes]
         return values.argmax(axis=1).astype(np.float64) if self.classes else values[:, 0]
 
-    def votes(self, matrix: Matrix) -> Array:
-        """For each row, the sum of its leaves' values."""
-        return self.walker.sums(matrix, self.roots, self.depth, self.values)
+    @property
+    def votes(self) -> Callable[[Matrix], Array]:
+        """For each row, the sum of its leaves' values. The function holds only what it reads."""
+        return partial(self.walker.sums, roots=self.roots, depth=self.depth, values=self.values)
 
-    def means(self, matrix: Matrix) -> Array:
-        return self.votes(matrix)[:, 0] / len(self)
+    @property
+    def means(self) -> Callable[[Matrix], Array]:
+        votes, trees = self.votes, len(self)
+        return lambda matrix: votes(matrix)[:, 0] / trees
 
     def class_weights(self, matrix: Matrix) -> Array:
         """For each row, the weight of each class in its leaf of the first tree."""

@@ -31,7 +31,7 @@ from firesteel.algorithms.trees.table import Columns, Table
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 
-# A node that is still to grow. `count` is how many of its rows the tree drew.
+# A node that is still to grow. `count` is a bound on the rows that its task would get.
 _OPEN = np.dtype([("node", "i8"), ("tree", "i8"), ("key", "i8"), ("depth", "i8"), ("count", "f8")])
 
 
@@ -90,6 +90,7 @@ class _Pass:
 
 def grow_by_levels(
     data: Dataset[Binned],
+    distinct: int,
     bins: Bins,
     rules: Rules,
     bagging: Bagging,
@@ -97,24 +98,25 @@ def grow_by_levels(
     histogram_bytes: int,
     advance: Callable[[int], None],
 ) -> Nodes:
-    """The first nodes of the result are the roots."""
+    """`distinct` counts the rows in the blocks' tables. The first nodes of the result are the roots."""
     trees = len(bagging.keys)
     tops, small = Nodes.leaves(trees, rules.stats), []
     level: Array = np.zeros(trees, _OPEN)
     level["node"], level["tree"], level["key"] = range(trees), range(trees), bagging.keys
+    level["count"] = distinct
     per_pass = max(histogram_bytes // (8 * (histogram_size(bins, rules) + rules.stats)), 1)
     while len(level):
-        children = []
+        level["count"] = np.minimum(level["count"], distinct)
+        # A node at the last depth needs only its stats, which a pass gives more cheaply than a shuffle.
+        fits = (level["count"] * row_bytes <= data.task_bytes) & (level["depth"] < rules.max_depth)
+        small.append(level[fits])
+        level, children = level[~fits], [level[:0]]
         for start in range(0, len(level), per_pass):
             batch = level[start : start + per_pass]
             stats, sums = data.aggregate(_Pass(bins, rules, bagging, tops, batch).histograms, _add)
             tops, born = _split_batch(tops, batch, stats, sums, bins, rules)
             children.append(born)
         level = np.concatenate(children)
-        # A node at the last depth needs only its stats, which a pass gives more cheaply than a shuffle.
-        fits = (level["count"] * row_bytes <= data.task_bytes) & (level["depth"] < rules.max_depth)
-        small.append(level[fits])
-        level = level[~fits]
 
     level = np.sort(np.concatenate(small), order=["tree", "node"])
     # Each tree has its own copy of the rows, so one shuffle for all could fill the disks.

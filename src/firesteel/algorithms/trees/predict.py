@@ -15,6 +15,7 @@ from firesteel.core.matrix import Matrix
 _STEP = np.dtype([("cut", "i8"), ("left", "u4"), ("column", "u4"), ("bits", "u4"), ("limit", "u4")])
 _NEVER = (1 << 63) - 1
 _UNSEEN = 1 << 31
+_CACHE_BYTES = 8 << 20
 
 
 class Walker(NamedTuple):
@@ -49,7 +50,9 @@ class Walker(NamedTuple):
 
     def _run(self, matrix: Matrix, roots: Array, depth: int, values: Array, sums: Array, ends: Array) -> None:
         width = max(len(self.slots), 1)
-        tile = min(matrix.rows, max(min((1 << 16) // width, 512), 16))
+        # Every tile reads the trees again. That is free while they stay in the cache, as a small tile does.
+        cached = min(len(self.steps), len(roots) << depth + 1) * _STEP.itemsize <= _CACHE_BYTES
+        tile = min(matrix.rows, max(min((1 << 16) // width, 512) if cached else (1 << 18) // width, 16))
         codes, places = np.zeros((tile, width), np.int64), np.empty(tile, np.uint32)
         if tile:
             _walk(self, Cells.of(matrix), roots, depth, values, codes, places, sums, ends)

@@ -58,6 +58,11 @@ class Table(NamedTuple):
         places = np.repeat(self.starts[rows] - starts[:-1], counts) + np.arange(starts[-1])
         return Table(self.words.take(rows, axis=0), starts, self.entries[places])
 
+    def hashes(self) -> Array:
+        hashes = np.empty(len(self.words), np.uint32)
+        _hash(self, hashes)
+        return hashes
+
     def distinct(self) -> tuple["Table", Array]:
         """The different rows, and which of them each row is."""
         rows = len(self.words)
@@ -147,17 +152,29 @@ def _bin(
     return -1, 0.0
 
 
+@inner
+def _row_hash(words: Array, starts: Array, entries: Array, row: int) -> int:
+    mixed = 0
+    for word in range(words.shape[1]):
+        mixed = (mixed ^ mixed >> 29) * 0x2545F4914F6CDD1D + words[row, word]
+    for entry in range(starts[row], starts[row + 1]):
+        mixed = (mixed ^ mixed >> 29) * 0x2545F4914F6CDD1D + entries[entry]
+    return int(np.int64(scramble(at(mixed))))
+
+
+@outer
+def _hash(table: Table, out: Array) -> None:
+    for row in range(len(out)):  # The high bits, since `_match` places rows by the low ones.
+        out[row] = _row_hash(table.words, table.starts, table.entries, row) >> 32 & LOW
+
+
 @outer
 def _match(table: Table, seen: Array, copies: Array, firsts: Array) -> int:
     words, starts, entries = table
     count, last = 0, len(seen) - 1
     for row in range(len(words)):
-        start, size, mixed = starts[row], starts[row + 1] - starts[row], 0
-        for word in range(words.shape[1]):
-            mixed = (mixed ^ mixed >> 29) * 0x2545F4914F6CDD1D + words[row, word]
-        for entry in range(size):
-            mixed = (mixed ^ mixed >> 29) * 0x2545F4914F6CDD1D + entries[start + entry]
-        place = np.int64(scramble(at(mixed))) & last
+        start, size = starts[row], starts[row + 1] - starts[row]
+        place = _row_hash(words, starts, entries, row) & last
         while seen[place]:
             other = np.int64(firsts[seen[place] - 1])
             same = starts[other + 1] - starts[other] == size
