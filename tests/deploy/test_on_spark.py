@@ -51,7 +51,8 @@ def test_a_live_session_gets_a_python_where_executors_have_none(python, spark_ho
         PYSPARK_PYTHON="/no/such/python",
         FIRESTEEL_BUNDLE=full_bundle,
     )
-    assert re.fullmatch(r"mean 4.5 by firesteel\nexecutors run /.*/firesteel-\w+\n", done.stdout), done.stderr
+    expected = r"mean 4.5 by firesteel\ncaught Imputer\nexecutors run /.*/firesteel-\w+\n"
+    assert re.fullmatch(expected, done.stdout), done.stderr
     assert done.stderr.count("using the bundle's Python") == 1
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
 
+import pyspark.errors
 import pyspark.ml
 from pyspark.ml import evaluation, linalg, wrapper
 from pyspark.ml.param import shared
@@ -13,6 +14,7 @@ from pyspark.sql import SparkSession
 
 from firesteel import ml
 from firesteel.alias import stand_ins
+from firesteel.core import errors
 from firesteel.core.sessions import live_session
 from firesteel.core.vectors import Exchangeable
 from firesteel.deploy.executors import equip
@@ -32,7 +34,8 @@ def install() -> None:
 @cache
 def _replace_stages() -> None:
     _register_kinds()
-    real = {name: stand_ins.replace(name) for name in STAGE_MODULES}
+    _share_exceptions()
+    real = {name: stand_ins.replace(name) for name in (*STAGE_MODULES, "stat")}
     pyspark.ml.Pipeline, pyspark.ml.PipelineModel = ml.Pipeline, ml.PipelineModel
     # MLlib wraps a JVM object in the class that it finds by name.
     wrapper.JavaParams._from_java = staticmethod(stand_ins.only_mllib()(wrapper.JavaParams._from_java))
@@ -49,6 +52,15 @@ def _register_kinds() -> None:
         for name, kind in vars(ours).items():
             if isinstance(kind, type) and hasattr(getattr(theirs, name, None), "register"):
                 getattr(theirs, name).register(kind)
+
+
+def _share_exceptions() -> None:
+    """Let a script's `except` clause for Spark's error catch ours. It looks at real bases only."""
+    for ours in (errors.AnalysisException, errors.IllegalArgumentException):
+        theirs = getattr(pyspark.errors, ours.__name__)
+        ours.__bases__ = (*ours.__bases__, theirs)
+        for name, value in vars(theirs("")).items():  # what its methods read
+            setattr(ours, name, value)
 
 
 def _equip_new_sessions() -> None:

@@ -13,6 +13,8 @@ from typing import Any
 
 # Users' stages inherit from these, and mix them with Spark's parameters.
 _BASES = ("firesteel.ml.base", "firesteel.ml.predictor")
+# Spark's own columns and models make these.
+_SPARKS = ("MultivariateGaussian", "Summarizer", "SummaryBuilder")
 
 _only_mllib = ContextVar("only_mllib", default=False)
 
@@ -29,7 +31,7 @@ def only_mllib() -> Iterator[None]:
 def replace(name: str) -> ModuleType:
     """Put a stand-in in the place of `pyspark.ml.<name>`, and return the real module."""
     real, ours = (importlib.import_module(f"{package}.ml.{name}") for package in ("pyspark", "firesteel"))
-    stages = {each: getattr(ours, each) for each in ours.__all__}
+    stages = {each: getattr(ours, each) for each in ours.__all__ if each not in _SPARKS}
     stages = {each: stage for each, stage in stages.items() if stage.__module__ not in _BASES}
     public = getattr(real, "__all__", [each for each in vars(real) if not each.startswith("_")])
 
