@@ -85,6 +85,13 @@ def test_values_cross_to_python_unchanged(cluster):
         assert_same_value(ours, expected)
 
 
+@pytest.mark.parametrize("kind", ["byte", "int"])
+def test_a_null_among_small_integers_stays_null(cluster, kind):
+    frame = cluster.createDataFrame([(7,), (None,), (0,), (7,)], f"n {kind}").coalesce(1)
+    indexer = ml.StringIndexer(inputCol="n", outputCol="id", handleInvalid="keep")
+    assert column(indexer.fit(frame).transform(frame), "id") == [0, 2, 1, 0]
+
+
 def test_a_fit_sends_only_the_columns_that_it_needs(cluster, rows):
     from pyspark.sql.functions import raise_error
 
@@ -111,6 +118,16 @@ def test_work_beyond_one_task_equals_the_embedded_result(cluster, rows):
     assert ours.stages[-1].totalNumNodes == embedded.stages[-1].totalNumNodes
     auc = ml.BinaryClassificationEvaluator(rawPredictionCol="x")
     assert auc.evaluate(rows) == pytest.approx(auc.evaluate(table(2000)), abs=1e-12)
+
+
+def test_a_large_array_is_broadcast_once_until_it_changes(cluster, rows, monkeypatch):
+    sent, broadcast = [], cluster.sparkContext.broadcast
+    monkeypatch.setattr(cluster.sparkContext, "broadcast", lambda value: sent.append(1) or broadcast(value))
+    data, large = open_frame(rows).dataset(["x"]), np.ones(1 << 18)
+    assert [data.aggregate(lambda block: large.sum(), max) for _ in range(2)] == [1 << 18] * 2
+    assert len(sent) == 1
+    large[0] = 0
+    assert data.aggregate(lambda block: large.sum(), max) == (1 << 18) - 1
 
 
 def test_keys_do_not_depend_on_the_order_that_a_shuffle_delivers(cluster, rows):

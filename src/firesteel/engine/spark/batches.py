@@ -13,7 +13,7 @@ from firesteel.core.errors import FiresteelError
 from firesteel.core.operations import Operation, Plan
 from firesteel.core.schema import VECTOR, Field, Schema, is_vector
 
-KEY, _ROW = "\0key", "\0row"
+KEY, _ROW = Field("\0key", pa.int64(), nullable=False), "\0row"
 KEPT = Field("\0kept", pa.bool_())
 _MARK_KEPT = Operation((), (KEPT,), lambda block: block.with_columns({KEPT.name: np.ones(len(block), bool)}))
 
@@ -47,7 +47,7 @@ def _remembered(index: int, operation: Operation, block: Block) -> Block:
 
 @dataclass(frozen=True)
 class Program:
-    """Computes one column from the inputs and the keys. A row that an operation drops gets null."""
+    """Computes one column from the inputs, which may include the keys. A row that an operation drops gets null."""
 
     token: str
     plan: Plan
@@ -55,7 +55,9 @@ class Program:
     output: Field
 
     @staticmethod
-    def of(token: str, operations: Sequence[Operation], output: Field, schema: Schema) -> "Program":
+    def of(
+        token: str, operations: Sequence[Operation], output: Field, schema: Schema, keyed: bool
+    ) -> "Program":
         # Which rows are left depends on other columns than an operation's own, so that is never remembered.
         steps = [replace(each, outputs=tuple(map(_bare, each.outputs))) for each in (*operations, _MARK_KEPT)]
         steps = [
@@ -63,15 +65,15 @@ class Program:
             for index, each in enumerate(steps)
         ]
         plan = Plan(steps, [_ROW, output.name])
-        return Program(
-            token, plan, [_bare(schema[name]) for name in plan.inputs if name != _ROW], _bare(output)
-        )
+        inputs = [_bare(schema[name]) for name in plan.inputs if name != _ROW]
+        # A UDF needs at least one column, to know how many rows there are.
+        return Program(token, plan, [*inputs, KEY] if keyed or not inputs else inputs, _bare(output))
 
     def __call__(self, *arrays: pa.Array) -> pa.Array:
-        *values, keys = arrays
-        columns = {given.name: each for given, each in zip(self.inputs, values)}
-        _memo.begin(self.token, {**columns, KEY: keys})
-        block = Block({**columns, _ROW: np.arange(len(keys))}, keys.to_numpy().view(np.uint64))
+        columns, rows = {given.name: each for given, each in zip(self.inputs, arrays)}, len(arrays[0])
+        _memo.begin(self.token, columns)
+        keys = columns[KEY.name].to_numpy() if KEY.name in columns else np.zeros(rows, np.int64)
+        block = Block({**columns, _ROW: np.arange(rows)}, keys.view(np.uint64))
         try:
             done = self.plan(block) if len(block) else None
         except FiresteelError as error:
@@ -107,17 +109,18 @@ def _bare(given: Field) -> Field:
 
 
 def has_null_mask(given: Field) -> bool:
+    """pandas turns null into NaN, which a float may hold too, and rounds a 64-bit integer beside it."""
     kind, types = given.type, pa.types
     return bool(types.is_timestamp(kind) and kind.tz) or (
-        given.nullable and (types.is_integer(kind) or types.is_floating(kind))
+        given.nullable and (types.is_int64(kind) or types.is_floating(kind))
     )
 
 
-def through_pandas(program: Program, fields: Sequence[Field], *series: Any) -> Any:
+def through_pandas(program: Program, *series: Any) -> Any:
     """Run a program as a pandas UDF, which is all that Spark has before 4.1."""
     import pandas as pd
 
-    given = iter(series)
+    given, fields = iter(series), program.inputs
     result = program(*(_to_arrow(f, next(given), next(given) if has_null_mask(f) else None) for f in fields))
     values = pd.arrays.ArrowExtensionArray(result)
     return _finished_frame()({"value": values}) if is_vector(result.type) else pd.Series(values)
@@ -132,7 +135,8 @@ def _to_arrow(given: Field, values: Any, nulls: Any) -> pa.Array:
         array = pa.array(values.to_numpy(), given.type)
     else:
         mask = nulls.to_numpy() if nulls is not None and nulls.any() else None
-        array = pa.array(values.to_numpy(), mask=mask).cast(given.type)
+        array = pa.array(values.to_numpy(), mask=mask, from_pandas=pa.types.is_integer(given.type))
+        array = array.cast(given.type)
     _memo.converted[given.name] = values, array
     return array
 

@@ -13,7 +13,8 @@ from firesteel.core.errors import no_rows
 from firesteel.core.memory import parse_size
 from firesteel.engine.local import LocalDataset
 from firesteel.engine.spark import records, worker
-from firesteel.engine.spark.jobs import context_of, run_job, shipped
+from firesteel.engine.spark.jobs import context_of, run_job
+from firesteel.engine.spark.shipping import shipped
 
 COLLECT_LIMIT = "spark.firesteel.collectLimit", "64MB"
 TASK_MEMORY = "spark.firesteel.taskMemory", "32MB"
@@ -42,9 +43,8 @@ class SparkDataset(Dataset[B]):
         return replace(self, steps=(*self.steps, partial(step, argument)))
 
     def _written(self) -> Any:
-        return self.frame.mapInArrow(
-            shipped(partial(worker.run_task, self.read, self.steps)), records.COLUMNS
-        )
+        task = partial(worker.run_task, self.read, self.steps)
+        return self.frame.mapInArrow(shipped(self.frame.sparkSession, task), records.COLUMNS)
 
     def _shuffled(self, positions: int | None) -> "SparkDataset[Any]":
         frame = self._written().repartition("position").sortWithinPartitions(*records.ORDER)

@@ -4,6 +4,7 @@ Each output is a UDF of its own. Unlike `mapInArrow`, that keeps the frame's col
 filters push down, and lets Spark drop the outputs that nobody selects.
 """
 
+import json
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,16 +14,16 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import Column
 from pyspark.sql import functions as F
-from pyspark.sql.types import StructField, StructType
+from pyspark.sql.types import ArrayType, StructField, StructType
 
 from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema, is_vector
 from firesteel.core.spark_schema import schema_to_json
 from firesteel.engine.spark import batches
-from firesteel.engine.spark.jobs import context_of, shipped
+from firesteel.engine.spark.jobs import context_of
+from firesteel.engine.spark.shipping import shipped
 
-_KEY = Field(batches.KEY, pa.int64(), nullable=False)
-_FEW_SLOTS = 4
+_FEW_SLOTS, _FEW_CATEGORIES = 4, 256
 
 
 def column(name: str) -> Any:
@@ -55,43 +56,52 @@ class _Udfs:
 
     def call(self, output: Field, *further: Operation) -> Any:
         """A UDF for the output. Before Spark 4.1, a vector comes as a plain struct inside another."""
-        program = batches.Program.of(self.token, [*self.operations, *further], output, self.schema)
-        given = [(each, column(each.name)) for each in program.inputs]
-        given.append((_KEY, column(self.key) if self.key else F.lit(0).cast("long")))
+        operations, keys = (
+            [*self.operations, *further],
+            column(self.key) if self.key else F.lit(0).cast("long"),
+        )
+        program = batches.Program.of(self.token, operations, output, self.schema, keyed=bool(self.key))
+        given = [(each, keys if each is batches.KEY else column(each.name)) for each in program.inputs]
         kind = _spark_type(output)
         if hasattr(F, "arrow_udf"):
-            return F.arrow_udf(shipped(program), kind)(*(values for _, values in given))
-        function = shipped(partial(batches.through_pandas, program, [each for each, _ in given]))
+            return F.arrow_udf(shipped(self.session, program), kind)(*(values for _, values in given))
+        function = shipped(self.session, partial(batches.through_pandas, program))
         kind = StructType([StructField("value", kind.sqlType())]) if is_vector(output.type) else kind
         return F.pandas_udf(function, kind)(*(part for pair in given for part in _for_pandas(*pair)))
 
     def column(self, output: Field) -> Any:
-        if not is_vector(output.type) or hasattr(F, "arrow_udf"):
+        """The JVM reads nested Arrow data slowly, so simple vectors cross as plain numbers."""
+        if not is_vector(output.type):
+            return self.call(output)
+        size, name = output.slots.size if output.slots else 0, output.name
+        if output.form == "one-hot" and size <= _FEW_CATEGORIES:
+            return _one_hot_vectors(size, _spark_type(output))[self.call(*batches.hot_slot(name))]
+        if hasattr(F, "arrow_udf"):
             return self.call(output)
         if not (context := context_of(self.session)) or not context.version.startswith("3."):
             boxed = StructType([StructField("value", _spark_type(output))])
             return F.from_json(F.to_json(self.call(output)), boxed)["value"]
-        # Spark has no cast from a struct to a vector, but a method call has whatever type it declares.
-        spark, sequence = context._jvm.org.apache.spark, context._jvm.PythonUtils.toSeq
-        call = self._boxed(output)._jc.expr(), "getStruct", spark.ml.linalg.SQLDataTypes.VectorType()
-        arguments = sequence([F.lit(n)._jc.expr() for n in (0, VECTOR.num_fields)]), sequence([])
-        vector = spark.sql.catalyst.expressions.objects.Invoke(*call, *arguments, True, True, True)
-        return Column(spark.sql.Column(vector))
-
-    def _boxed(self, output: Field) -> Any:
-        """The vector's struct in another. Nested Arrow data is slow, so simple ones cross as numbers."""
-        size, name = output.slots.size if output.slots else 0, output.name
-        if output.form == "one-hot":
-            code = self.call(*batches.hot_slot(name))
-            hot, length = code < size, F.lit(size)
-            indices = F.when(hot, F.array(code)).otherwise(F.array().cast("array<int>"))
-            values = F.when(hot, F.array(F.lit(1.0))).otherwise(F.array().cast("array<double>"))
-        elif output.form == "dense" and 0 < size <= _FEW_SLOTS:
-            length, indices = F.lit(None).cast("int"), F.lit(None).cast("array<int>")
+        if output.form == "dense" and 0 < size <= _FEW_SLOTS:
             values = F.array(*(self.call(*batches.dense_slot(name, slot)) for slot in range(size)))
-        else:
-            return self.call(output)
-        return F.struct(F.struct(F.lit(int(output.form == "dense")).cast("byte"), length, indices, values))
+            absent = F.lit(None).cast("int"), F.lit(None).cast("array<int>")
+            return _unboxed(context, F.struct(F.struct(F.lit(1).cast("byte"), *absent, values)))
+        return _unboxed(context, self.call(output))
+
+
+def _one_hot_vectors(size: int, vector: Any) -> Any:
+    """A constant array: the vector of each slot, and last the empty one."""
+    hot = [[slot] for slot in range(size)] + [[]]
+    vectors = [{"type": 0, "size": size, "indices": each, "values": [1.0] * len(each)} for each in hot]
+    return F.from_json(F.lit(json.dumps(vectors)), ArrayType(vector))
+
+
+def _unboxed(context: Any, boxed: Any) -> Any:
+    """Spark has no cast from a struct to a vector, but a method call has whatever type it declares."""
+    spark, sequence = context._jvm.org.apache.spark, context._jvm.PythonUtils.toSeq
+    call = boxed._jc.expr(), "getStruct", spark.ml.linalg.SQLDataTypes.VectorType()
+    arguments = sequence([F.lit(n)._jc.expr() for n in (0, VECTOR.num_fields)]), sequence([])
+    vector = spark.sql.catalyst.expressions.objects.Invoke(*call, *arguments, True, True, True)
+    return Column(spark.sql.Column(vector))
 
 
 def _spark_type(output: Field) -> Any:
@@ -99,7 +109,7 @@ def _spark_type(output: Field) -> Any:
 
 
 def _for_pandas(given: Field, values: Any) -> list[Any]:
-    """pandas would turn a null into NaN, and round the whole numbers beside it. So nulls travel apart."""
+    """The values and, where pandas would lose them, their nulls."""
     if not batches.has_null_mask(given):
         return [values]
     numbers = F.unix_micros(values) if pa.types.is_timestamp(given.type) else values

@@ -1,4 +1,4 @@
-"""Sending our functions to executors, and running the jobs that use them."""
+"""Running Spark jobs: their names, their errors, and several at once."""
 
 import re
 import threading
@@ -6,9 +6,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
-import cloudpickle
-
-import firesteel
 from firesteel.core.errors import FiresteelError, blame_calls, current_stage
 
 T = TypeVar("T")
@@ -24,34 +21,6 @@ class ExecutorError(FiresteelError):
 def context_of(session: Any) -> Any:
     """The SparkContext, or None with Connect."""
     return None if ".connect." in type(session).__module__ else session.sparkContext
-
-
-def shipped(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A stand-in that needs no Firesteel to arrive, and so can say when the executor lacks the right one."""
-    payload, version = cloudpickle.dumps(function), firesteel.__version__
-    loaded: list[Callable[..., Any]] = []
-
-    def on_executor(*arguments):  # type: ignore[no-untyped-def]  # PySpark would act on annotations.
-        if not loaded:
-            import importlib.util
-            import pickle
-            import sys
-            import zipimport
-
-            # Before each task, PySpark has every importer of a zip file read it again: about 0.1 s.
-            for path, importer in list(sys.path_importer_cache.items()):
-                if isinstance(importer, zipimport.zipimporter):
-                    del sys.path_importer_cache[path]
-            found = importlib.util.find_spec("firesteel") and importlib.import_module("firesteel").__version__
-            if found != version:
-                raise ImportError(
-                    f"the driver has Firesteel {version}, but an executor has {found or 'none'}. "
-                    "Start the job with `firesteel submit`, or call firesteel.install()."
-                )
-            loaded.append(pickle.loads(payload))
-        return loaded[0](*arguments)
-
-    return on_executor
 
 
 def run_job(session: Any, title: str, action: Callable[[], R]) -> R:

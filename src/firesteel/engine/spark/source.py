@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 from pyspark.sql import functions as F
-from pyspark.sql.types import StructType
+from pyspark.sql.types import StructType, UserDefinedType
 
 from firesteel.core.block import Block
 from firesteel.core.errors import IllegalArgumentException
@@ -83,9 +83,17 @@ class SparkSource:
 
     def from_table(self, table: pa.Table) -> Any:
         schema = StructType.fromJson(schema_to_json(schema_from_arrow(table.schema)))
-        return self.frame.sparkSession.createDataFrame(list(zip(*table.to_pydict().values())), schema)
+        columns = (
+            map(partial(_from_arrow, f.dataType), c.to_pylist()) for f, c in zip(schema, table.columns)
+        )
+        return self.frame.sparkSession.createDataFrame(list(zip(*columns)), schema)
 
     def concurrently(self, function: Callable[[T], R], items: Sequence[T], limit: int) -> list[R]:
         if limit == 1:
             return list(map(function, items))
         return concurrently(self.frame.sparkSession, function, items, limit)
+
+
+def _from_arrow(kind: Any, value: Any) -> Any:
+    """Spark takes a vector or a matrix only as its own object."""
+    return kind.deserialize(tuple(value.values())) if value and isinstance(kind, UserDefinedType) else value
