@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from firesteel.core.block import Block
 from firesteel.core.dataset import Dataset
+from firesteel.core.hashing import distinct
 from firesteel.core.operations import Operation, Plan
 from firesteel.core.schema import Field, Schema
 
@@ -115,9 +116,9 @@ class Frame:
 
 def _encode_text(block: Block) -> Block:
     """Hash each text once, rather than in every pass and fold."""
-    texts = {
-        name: values.dictionary_encode()
-        for name, values in block.columns.items()
-        if isinstance(values, pa.Array) and values.type in (pa.string(), pa.large_string())
-    }
+    texts = {}
+    for name, values in block.columns.items():
+        if isinstance(values, pa.Array) and values.type in (pa.string(), pa.large_string()):
+            known, codes = distinct(values)
+            texts[name] = pa.DictionaryArray.from_arrays(codes, known, mask=block.nulls(name), safe=False)
     return block.with_columns(texts)

@@ -108,6 +108,11 @@ def _bare(given: Field) -> Field:
     return Field(given.name, given.type, given.nullable)
 
 
+def holds_vectors(kind: pa.DataType) -> bool:
+    """A vector, or an array of them."""
+    return is_vector(kind.value_type if pa.types.is_list(kind) else kind)
+
+
 def has_null_mask(given: Field) -> bool:
     """pandas turns null into NaN, which a float may hold too, and rounds a 64-bit integer beside it."""
     kind, types = given.type, pa.types
@@ -123,7 +128,7 @@ def through_pandas(program: Program, *series: Any) -> Any:
     given, fields = iter(series), program.inputs
     result = program(*(_to_arrow(f, next(given), next(given) if has_null_mask(f) else None) for f in fields))
     values = pd.arrays.ArrowExtensionArray(result)
-    return _finished_frame()({"value": values}) if is_vector(result.type) else pd.Series(values)
+    return _finished_frame()({"value": values}) if holds_vectors(result.type) else pd.Series(values)
 
 
 def _to_arrow(given: Field, values: Any, nulls: Any) -> pa.Array:

@@ -66,12 +66,14 @@ class _Udfs:
         if hasattr(F, "arrow_udf"):
             return F.arrow_udf(shipped(self.session, program), kind)(*(values for _, values in given))
         function = shipped(self.session, partial(batches.through_pandas, program))
-        kind = StructType([StructField("value", kind.sqlType())]) if is_vector(output.type) else kind
+        if batches.holds_vectors(output.type):
+            plain = kind.sqlType() if is_vector(output.type) else ArrayType(kind.elementType.sqlType())
+            kind = StructType([StructField("value", plain)])
         return F.pandas_udf(function, kind)(*(part for pair in given for part in _for_pandas(*pair)))
 
     def column(self, output: Field) -> Any:
         """The JVM reads nested Arrow data slowly, so simple vectors cross as plain numbers."""
-        if not is_vector(output.type):
+        if not batches.holds_vectors(output.type):
             return self.call(output)
         size, name = output.slots.size if output.slots else 0, output.name
         if output.form == "one-hot" and size <= _FEW_CATEGORIES:
@@ -84,8 +86,8 @@ class _Udfs:
         if output.form == "dense" and 0 < size <= _FEW_SLOTS:
             values = F.array(*(self.call(*batches.dense_slot(name, slot)) for slot in range(size)))
             absent = F.lit(None).cast("int"), F.lit(None).cast("array<int>")
-            return _unboxed(context, F.struct(F.struct(F.lit(1).cast("byte"), *absent, values)))
-        return _unboxed(context, self.call(output))
+            return _unboxed(context, output, F.struct(F.struct(F.lit(1).cast("byte"), *absent, values)))
+        return _unboxed(context, output, self.call(output))
 
 
 def _one_hot_vectors(size: int, vector: Any) -> Any:
@@ -95,11 +97,12 @@ def _one_hot_vectors(size: int, vector: Any) -> Any:
     return F.from_json(F.lit(json.dumps(vectors)), ArrayType(vector))
 
 
-def _unboxed(context: Any, boxed: Any) -> Any:
+def _unboxed(context: Any, output: Field, boxed: Any) -> Any:
     """Spark has no cast from a struct to a vector, but a method call has whatever type it declares."""
     spark, sequence = context._jvm.org.apache.spark, context._jvm.PythonUtils.toSeq
-    call = boxed._jc.expr(), "getStruct", spark.ml.linalg.SQLDataTypes.VectorType()
-    arguments = sequence([F.lit(n)._jc.expr() for n in (0, VECTOR.num_fields)]), sequence([])
+    method, numbers = ("getStruct", [0, VECTOR.num_fields]) if is_vector(output.type) else ("getArray", [0])
+    call = boxed._jc.expr(), method, spark.sql.types.DataType.fromJson(_spark_type(output).json())
+    arguments = sequence([F.lit(n)._jc.expr() for n in numbers]), sequence([])
     vector = spark.sql.catalyst.expressions.objects.Invoke(*call, *arguments, True, True, True)
     return Column(spark.sql.Column(vector))
 

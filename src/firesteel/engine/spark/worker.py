@@ -23,14 +23,18 @@ Reader: TypeAlias = Callable[[Iterator[pa.RecordBatch]], Iterable[Record]]
 Step: TypeAlias = Callable[[Iterable[Record]], Iterable[Record]]
 
 
-def run_task(
-    read: Reader, steps: Sequence[Step], batches: Iterator[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
+def stream(read: Reader, steps: Sequence[Step], batches: Iterator[pa.RecordBatch]) -> Iterable[Record]:
     from pyspark import TaskContext
 
     os.environ["FIRESTEEL_THREADS"] = str(TaskContext.get().cpus())
+    return reduce(lambda so_far, step: step(so_far), steps, read(batches))
+
+
+def run_task(
+    read: Reader, steps: Sequence[Step], batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
     try:
-        yield from records.write(reduce(lambda stream, step: step(stream), steps, read(batches)))
+        yield from records.write(stream(read, steps, batches))
     except FiresteelError as error:
         # As a result rather than a failure, which Spark would retry in vain and bury in its own trace.
         deque(batches, maxlen=0)
