@@ -2,6 +2,7 @@
 
 import collections
 import math
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,9 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firesteel.algorithms import quantiles as module
+from firesteel.algorithms import slot_quantiles as module
 from firesteel.algorithms.counting import Counts, encode
+from firesteel.algorithms.extremes import Extremes
 from firesteel.algorithms.moments import Moments
+from firesteel.core.attributes import Attribute, Names, Run, Slots
 from firesteel.core.groups import Dense, OneHot, Sparse
 from firesteel.core.matrix import Matrix
 from firesteel.core.memory import BlockStore
@@ -49,6 +52,38 @@ def test_a_matrix_acts_as_its_cells(seed):
     np.testing.assert_allclose(matrix_from_arrow(matrix_to_arrow(matrix), "v").to_dense(), cells, atol=1e-9)
 
 
+@given(seeds, st.sampled_from(["dense", "sparse", "smaller"]))
+def test_chosen_slots_keep_their_cells_and_their_rows_layout(seed, layout):
+    matrix, cells, random = matrix_and_cells(seed)
+    matrix, slots = replace(matrix, layout=layout), random.permutation(18)[: random.integers(19)]
+    whole, chosen = matrix_to_arrow(matrix), matrix_to_arrow(matrix.select(slots))
+    chosen.validate(full=True)
+    assert chosen.field("type") == whole.field("type")
+    np.testing.assert_allclose(matrix_from_arrow(chosen, "v").to_dense(), cells[:, slots], atol=1e-9)
+    np.testing.assert_allclose(matrix.to_columns(), cells.T, atol=1e-9)
+
+
+@given(seeds)
+def test_extremes_equal_numpys(seed):
+    matrix, cells, _ = matrix_and_cells(seed)
+    found = Extremes.of(matrix)
+    np.testing.assert_allclose([found.low, found.high], [cells.min(axis=0), cells.max(axis=0)], atol=1e-9)
+
+
+def test_wide_slots_keep_their_names_in_little_metadata():
+    hashed = Run(Attribute(source="words"), 2**30, range(2**30))
+    hot, lazy = Run(Attribute("binary", source="carrier"), 2, ["UA", "DL"]), Names(10**6, str)
+    slots = Slots((hashed, hot, *Slots.called(lazy).runs, hot), published=False)
+    metadata = slots.metadata()
+    parsed = Slots.parse(metadata["ml_attr"], metadata["firesteel"]["slots"])
+    assert len(str(metadata)) < 300 and parsed.metadata() == metadata
+    assert [parsed.label(slot) for slot in (17, 2**30 + 1, parsed.size - 2)] == [
+        "words[17]",
+        "carrier=DL",
+        "carrier=UA",
+    ]
+
+
 @given(seeds)
 def test_merged_moments_equal_numpys(seed):
     matrix, cells, random = matrix_and_cells(seed)
@@ -74,19 +109,36 @@ def test_merged_counts_equal_a_counter(blocks):
     assert dict(zip(values.to_pylist(), totals)) == collections.Counter(v for b in blocks for v in b if v)
 
 
-@given(seeds, st.floats(0, 1), st.sampled_from([0, 1, 9]), st.booleans())
-def test_quantiles_are_exact_beyond_the_sample(seed, share, digits, unlucky):
-    values = np.random.default_rng(seed).normal(size=5000).round(digits)
-    data = LocalDataset(
-        lambda: [(values[k], k.astype(np.uint64)) for k in np.array_split(np.arange(5000), 7)]
-    )
+@given(seeds, st.lists(st.floats(0, 1), min_size=1, max_size=30), st.sampled_from([0, 1, 9]), st.booleans())
+def test_quantiles_are_exact_beyond_the_sample(seed, shares, digits, unlucky):
+    random = np.random.default_rng(seed)
+    cells = random.normal(size=(9000, 4)).round(digits)
+    cells[:, 1] = random.choice([np.nan, -np.inf, np.inf, -0.0, 1], 9000, p=[0.5, 0.1, 0.1, 0.1, 0.2])
+    cells[:, 2] *= random.random(9000) < 0.01
+    cells[1:, 3] = np.nan
+    blocks = [Matrix.from_dense(part) for part in np.array_split(cells, 7)]
+    blocks[::2] = [Matrix(len(block), (block.to_sparse(),)) for block in blocks[::2]]
+    data = LocalDataset(lambda: blocks)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(module, "SAMPLE_SIZE", 100)
-        sample = data.aggregate(lambda block: module.Sample.of(*block), module.Sample.merge)
+        patch.setattr(module, "SAMPLE_ROWS", 100)
+        patch.setenv("FIRESTEEL_MEMORY", "1KB")
+        sample = data.aggregate(module.Sample.of, module.Sample.merge)
         if unlucky:
-            sample = module.Sample(sample.count, np.sort(values)[2000:2100], sample.priorities)
-        (found,) = module.quantiles(data, [lambda block: block], [sample], share)
-    assert found == np.sort(values)[max(math.ceil(share * 5000) - 1, 0)]
+            sample = replace(sample, parts=[Matrix.from_dense(np.sort(cells, axis=0)[2000:2300])])
+        found = module.quantiles(data, sample, shares)
+    for values, answers in zip(cells.T, found):
+        ordered = np.sort(values[~np.isnan(values)])
+        assert list(answers) == [ordered[max(math.ceil(share * len(ordered)) - 1, 0)] for share in shares]
+
+
+@pytest.mark.parametrize(("filled", "passes"), [(1.0, 1), (0.1, 0)])
+def test_quartiles_take_at_most_one_pass_after_the_sample(filled, passes):
+    random, read = np.random.default_rng(0), []
+    cells = random.normal(size=(200_000, 3)) * (random.random((200_000, 3)) < filled)
+    blocks = [Matrix(len(part), (Sparse.from_dense(part),)) for part in np.split(cells, 4)]
+    sample = LocalDataset(lambda: blocks).aggregate(module.Sample.of, module.Sample.merge)
+    module.quantiles(LocalDataset(lambda: read.append(1) or blocks), sample, [0.25, 0.5, 0.75])
+    assert len(read) == passes
 
 
 def test_one_seed_gives_unrelated_draws_for_different_purposes():

@@ -76,21 +76,22 @@ def _code_weights(codes: Array, weights: Array, width: int) -> Array:
 def _sparse_moments(
     starts: Array, indices: Array, values: Array, weights: Array, total: float, mean: Array, squares: Array
 ) -> None:
-    first, stored, counts = np.zeros(len(mean)), np.zeros(len(mean)), np.zeros(len(mean))
+    table = np.zeros((len(mean), 5))  # A slot's numbers lie together, since wide rows miss the cache.
+    first, gaps, squared, stored, counts = table[:, 0], table[:, 1], table[:, 2], table[:, 3], table[:, 4]
     for entry in range(starts[1]):
         first[indices[entry]] = values[entry]
     for row in range(len(weights)):
         for entry in range(starts[row], starts[row + 1]):
             slot = np.uint32(indices[entry])
             gap = values[entry] - first[slot]
-            mean[slot] += weights[row] * gap
-            squares[slot] += weights[row] * gap * gap
+            gaps[slot] += weights[row] * gap
+            squared[slot] += weights[row] * gap * gap
             stored[slot] += weights[row]
             counts[slot] += 1
     for index in range(len(mean)):
         zeros = total - stored[index] if counts[index] < len(weights) else 0.0
-        offset = mean[index] - zeros * first[index]
+        offset = gaps[index] - zeros * first[index]
         squares[index] = max(
-            squares[index] + zeros * first[index] * first[index] - offset * offset / total, 0.0
+            squared[index] + zeros * first[index] * first[index] - offset * offset / total, 0.0
         )
         mean[index] = first[index] + offset / total

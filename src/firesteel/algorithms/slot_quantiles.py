@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -96,6 +96,7 @@ class _Search:
     high: Array
     expected: float | None  # how many values lie between them. None once `low` holds the answers.
 
+    @cached_property
     def cells(self) -> tuple[Array, Array]:
         """The edges and the wanted cells for `census`."""
         edges = np.unique(np.concatenate([[-np.inf, np.inf], self.low, self.high]))
@@ -115,7 +116,7 @@ def _columns(matrix: Matrix, slots: Array) -> Sequence[Array] | Array:
 
 
 def _count(slots: Array, searches: list[_Search], rates: list[float], matrix: Matrix) -> list[_Counted]:
-    found = [census(column, *search.cells()) for column, search in zip(_columns(matrix, slots), searches)]
+    found = [census(column, *search.cells) for column, search in zip(_columns(matrix, slots), searches)]
     return [
         (n, [pool if rate == 1 else pool[_picks(len(pool), rate)]]) for (n, pool), rate in zip(found, rates)
     ]
@@ -139,7 +140,7 @@ def _first_search(shares: Array, sample: Sample, pool: Array) -> _Search:
 
 
 def _next_search(shares: Array, search: _Search, rate: float, counted: _Counted) -> _Search:
-    (edges, wanted), counts, pool = search.cells(), counted[0], np.sort(np.concatenate(counted[1]))
+    (edges, wanted), counts, pool = search.cells, counted[0], np.sort(np.concatenate(counted[1]))
     if not (ends := np.cumsum(counts))[-1]:
         return _Search(nothing := np.full(len(shares), np.nan), nothing, None)
     cells = np.searchsorted(ends, ranks := _ranks(shares, ends[-1]), "right")

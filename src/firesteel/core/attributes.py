@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from typing import Any
 
 OWN_KEY = "firesteel"
@@ -96,6 +96,10 @@ class Run:
             suffixes, Names | None
         ):
             return [{"size": self.size}]
+        if suffixes is None:
+            return [self.label(0) or ""] * self.size
+        if known.source and known.kind == "binary":  # as `label`, but at the speed that a vocabulary needs
+            return [f"{known.source}={suffix}" for suffix in islice(suffixes, self.size)]
         return [self.label(index) or "" for index in range(self.size)]
 
     def take(self, indices: Sequence[int]) -> "Run":

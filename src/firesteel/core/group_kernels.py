@@ -25,6 +25,13 @@ def copy_cells(memory: Array, places: Array, step: int, first: int, out: Array) 
 
 
 @kernel
+def pick_cells(cells: Array, slots: Array, out: Array) -> None:
+    for row in range(len(cells)):
+        for place in range(len(slots)):
+            out[row, place] = cells[row, slots[place]]
+
+
+@kernel
 def transpose(cells: Array, out: Array) -> None:
     for low in range(0, len(cells), _TILE):
         tile = cells[low : low + _TILE]

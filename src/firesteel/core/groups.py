@@ -14,7 +14,7 @@ import numpy as np
 from firesteel.core import group_kernels as kernels
 from firesteel.core.arrays import Array
 from firesteel.core.columns import Columns
-from firesteel.core.room import check_room
+from firesteel.core.room import check_room, empty
 
 _MANY_ROWS = 512  # Below this, preparing for a kernel costs more than it saves.
 
@@ -96,8 +96,9 @@ class Dense:
     def select(self, slots: Array) -> "Dense":
         if self.by_column:
             return Dense([self.columns[slot] for slot in slots.tolist()])
-        cells = np.empty((self.rows, len(slots)))
-        kernels.copy_cells(self._cells()[0], slots.astype(np.int64), self.width, 0, cells)
+        kernels.pick_cells(
+            np.asarray(self.columns).T, slots.astype(np.uint32), cells := empty(self.rows, len(slots))
+        )
         return Dense(cells.T)
 
     def cleared(self, marked: Array) -> "Dense":
@@ -251,7 +252,7 @@ def entry_counts(parts: Sequence[Group], rows: int) -> Array:
 
 def _joined(parts: Sequence[Group], rows: int) -> Sparse:
     starts = _starts(entry_counts(parts, rows))
-    indices, values = np.empty(starts[-1] + 1, np.int32), np.empty(starts[-1] + 1)
+    indices, values = empty(starts[-1] + 1, dtype=np.int32), empty(starts[-1] + 1)
     free, width = starts[:-1].copy(), 0
     for part in parts:
         part.append(width, free, indices, values)

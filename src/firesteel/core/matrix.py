@@ -10,7 +10,7 @@ import numpy as np
 from firesteel.core import group_kernels as kernels
 from firesteel.core.arrays import Array
 from firesteel.core.groups import Dense, Group, OneHot, Sparse, entry_counts, join_sparse
-from firesteel.core.room import check_room
+from firesteel.core.room import check_room, empty
 
 
 @dataclass(frozen=True)
@@ -124,12 +124,14 @@ class Matrix:
             cells = np.asarray(first.columns).T  # type: ignore[union-attr]
         else:
             check_room(*shape)
-            cells = np.empty(shape) if self.is_dense else np.zeros(shape)
+            cells = empty(*shape)
+            if not self.is_dense:
+                cells.fill(0.0)
             for group, span in self.spans():
                 group.fill(cells, span.start)
         if self.centre is None and self.scale is None:
             return cells
-        out = np.empty(shape) if shared else cells
+        out = empty(*shape) if shared else cells
         kernels.rescale_cells(cells, *self.pending(), out)
         return out
 
@@ -138,7 +140,7 @@ class Matrix:
         held = [group for group in self.groups if isinstance(group, Dense) and group.by_column]
         if len(held) == len(self.groups) and self.centre is None and self.scale is None:
             return [column for group in held for column in group.packed.arrays]
-        kernels.transpose(self.to_dense(), out := np.empty((self.width, self.rows)))
+        kernels.transpose(self.to_dense(), out := empty(self.width, self.rows))
         return out
 
     def to_sparse(self) -> Sparse:
@@ -149,7 +151,7 @@ class Matrix:
             joined = replace(joined, values=joined.values - self.centre.take(joined.indices))
         if self.scale is None:
             return joined
-        values = np.empty(len(joined.values))
+        values = empty(len(joined.values))
         kernels.scale_entries(joined.indices, joined.values, np.ascontiguousarray(self.scale), values)
         return replace(joined, values=values)
 

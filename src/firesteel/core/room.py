@@ -1,11 +1,26 @@
-"""Refusing a result that cannot fit, before any of it is built."""
+"""Memory for results, and refusing one that cannot fit before any of it is built."""
 
+import math
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from firesteel.core.arrays import Array
 from firesteel.core.errors import IllegalArgumentException
 from firesteel.core.memory import memory_budget
 
 MAX_SLOTS = 2**31 - 1  # of a vector, and of one block of them, since Spark and Arrow count in 32 bits
 
 _ALWAYS_FITS = 1 << 27  # numbers
+_SMALL = 1 << 14
+
+
+def empty(*shape: int, dtype: Any = np.float64) -> Array:
+    """As `np.empty`, from Arrow's pool. It reuses memory, and new pages cost more than filling them does."""
+    if (size := math.prod(shape)) < _SMALL:
+        return np.empty(shape, dtype)
+    return np.frombuffer(pa.allocate_buffer(int(size) * np.dtype(dtype).itemsize), dtype).reshape(shape)
 
 
 def check_room(rows: int, each: float) -> None:

@@ -12,6 +12,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
 from firesteel.core.jit import kernel
 from firesteel.core.matrix import Matrix
+from firesteel.core.room import empty
 
 _Table = tuple[Array, Array]  # open addressing: the slot of each place, or -1, and its value
 
@@ -84,7 +85,7 @@ class Categories:
         else:
             cells, slots = matrix.to_dense(), np.arange(self.width, dtype=np.int32)
         rows = columns = np.empty(0, np.int64)
-        if _translate(cells, slots, self.sizes, table, at_place, out := np.empty(cells.shape)):
+        if _translate(cells, slots, self.sizes, table, at_place, out := empty(*cells.shape)):
             rows, columns = np.nonzero(out == np.where(self.sizes, self.sizes, np.nan)[slots])
         unknown = slots[columns], cells[rows, columns]
         if not isinstance(sparse, Sparse):

@@ -8,6 +8,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
 from firesteel.core.jit import kernel
 from firesteel.core.matrix import Matrix
+from firesteel.core.room import empty
 
 _SAFE = 1e-280, 1e280  # A sum of powers outside these has lost digits, or has overflowed.
 
@@ -15,14 +16,14 @@ _SAFE = 1e-280, 1e280  # A sum of powers outside these has lost digits, or has o
 def normalised(matrix: Matrix, p: float) -> Matrix:
     matrix = matrix.settled()
     if isinstance(sparse := matrix.groups[0], Sparse):
-        _normalise(sparse.starts, sparse.values, p, out := np.empty(len(sparse.values)))
+        _normalise(sparse.starts, sparse.values, p, out := empty(len(sparse.values)))
         return replace(matrix, groups=(replace(sparse, values=out),))
     cells = matrix.to_dense()
-    _normalise(np.arange(matrix.rows + 1) * matrix.width, cells.ravel(), p, out := np.empty(cells.size))
+    _normalise(np.arange(matrix.rows + 1) * matrix.width, cells.ravel(), p, out := empty(cells.size))
     return Matrix.from_dense(out.reshape(cells.shape))
 
 
-@kernel
+@kernel(fastmath={"reassoc", "contract"})
 def _normalise(starts: Array, values: Array, p: float, out: Array) -> None:
     for row in range(len(starts) - 1):
         start, stop, total = np.uint64(starts[row]), np.uint64(starts[row + 1]), 0.0

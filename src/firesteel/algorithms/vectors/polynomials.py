@@ -14,7 +14,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
 from firesteel.core.jit import kernel
 from firesteel.core.matrix import Matrix
-from firesteel.core.room import check_room
+from firesteel.core.room import check_room, empty
 
 
 def term_count(width: int, degree: int) -> int:
@@ -43,13 +43,13 @@ def expanded(matrix: Matrix, degree: int) -> Matrix:
     if not isinstance(sparse := matrix.groups[0], Sparse):
         check_room(matrix.rows, size)
         parents, slots, _ = _family(jumps, matrix.width, size)
-        _dense_terms(matrix.to_dense(), parents, slots, out := np.empty((matrix.rows, size)))
+        _dense_terms(matrix.to_dense(), parents, slots, out := empty(matrix.rows, size))
         return Matrix.from_dense(out)
     counts = np.diff(sparse.starts)
     sizes = np.array([term_count(count, degree) for count in range(counts.max() + 1)])
     starts = np.append(0, np.cumsum(sizes[counts]))
     check_room(matrix.rows, starts[-1] / matrix.rows)
-    indices, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
+    indices, values = empty(starts[-1], dtype=np.int32), empty(starts[-1])
     # The terms of fewer slots come first, so the family of the longest row serves every row.
     _sparse_terms(sparse.entries, jumps, _family(jumps, counts.max(), sizes[-1]), (starts, indices, values))
     return replace(matrix, groups=(Sparse(starts, indices, values, size).without_zeros(),))

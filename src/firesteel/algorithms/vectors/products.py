@@ -8,7 +8,7 @@ import numpy as np
 from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
 from firesteel.core.jit import kernel
-from firesteel.core.room import check_room
+from firesteel.core.room import check_room, empty
 
 
 def dense_products(factors: Sequence[Array]) -> Array:
@@ -16,7 +16,7 @@ def dense_products(factors: Sequence[Array]) -> Array:
 
     def times(right: Array, left: Array) -> Array:
         check_room(len(left), width := left.shape[1] * right.shape[1])
-        _dense_pairs(left, right, out := np.empty((len(left), width)))
+        _dense_pairs(left, right, out := empty(len(left), width))
         return out
 
     return reduce(times, reversed(factors))
@@ -28,7 +28,7 @@ def sparse_products(factors: Sequence[Sparse]) -> Sparse:
     def times(right: Sparse, left: Sparse) -> Sparse:
         starts = np.append(0, np.cumsum(np.diff(left.starts) * np.diff(right.starts)))
         check_room(left.rows, starts[-1] / left.rows)
-        indices, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
+        indices, values = empty(starts[-1], dtype=np.int32), empty(starts[-1])
         _sparse_pairs(*left.entries, *right.entries, right.width, indices, values)
         return Sparse(starts, indices, values, left.width * right.width)
 

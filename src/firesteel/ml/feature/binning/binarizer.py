@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from firesteel.core.arrays import Array
 from firesteel.core.attributes import Attribute
 from firesteel.core.block import Block, Values
 from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
+from firesteel.core.room import empty
 from firesteel.core.schema import VECTOR, Field, Schema, is_vector
 from firesteel.ml import columns
 from firesteel.ml.feature.pairs import HasColumnPairs, same_size
@@ -46,15 +48,19 @@ def _binarising(schema: Schema, name: str, output: str, threshold: float) -> Ope
     )
 
 
+def _above(values: Array, threshold: float) -> Array:
+    return np.greater(values, threshold, empty(*values.shape))
+
+
 def _numbers(block: Block, source: Field, threshold: float) -> Values:
-    above, nulls = (block.numbers(source.name) > threshold).astype(np.float64), block.nulls(source.name)
+    above, nulls = _above(block.numbers(source.name), threshold), block.nulls(source.name)
     return above if nulls is None else pa.array(above, mask=nulls)
 
 
 def _vectors(block: Block, source: Field, threshold: float) -> Values:
     matrix = columns.read_vectors(block, source)
     if matrix.is_dense or threshold < 0:
-        return replace(Matrix.from_dense(matrix.to_dense() > threshold), layout="smaller")
+        return replace(Matrix.from_dense(_above(matrix.to_dense(), threshold)), layout="smaller")
     sparse = matrix.to_sparse()
-    above = replace(sparse, values=(sparse.values > threshold).astype(np.float64))
+    above = replace(sparse, values=_above(sparse.values, threshold))
     return Matrix(matrix.rows, (above,), layout="smaller")

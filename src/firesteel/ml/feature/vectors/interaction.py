@@ -34,9 +34,10 @@ class Interaction(Joiner):
 
         def run(block: Block) -> Block:
             parts = [factor.read(block) for factor in factors]
+            cells = [part.to_dense() for part in parts] if numeric and all(p.is_dense for p in parts) else []
             # A vector's zero times NaN is zero, since it is no entry at all.
-            if numeric and all(part.is_dense and not part.first_not_finite() for part in parts):
-                products = Matrix.from_dense(dense_products([part.to_dense() for part in parts]))
+            if cells and all(np.isfinite(each).all() for each in cells):
+                products = Matrix.from_dense(dense_products(cells))
             else:
                 entries = [factor.entries(part) for factor, part in zip(factors, parts)]
                 columns.check_slot_count(math.prod(each.width for each in entries))
