@@ -5,7 +5,7 @@ ENTRIES = [
     Entry(
         "FeatureHasher",
         "shop",
-        inputCols=["shop", "x", "gappy", "kind"],
+        inputCols=["shop", "x", "fold", "kind"],
         outputCol="out",
         numFeatures=7,
         categoricalCols=["kind"],

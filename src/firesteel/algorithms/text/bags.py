@@ -27,7 +27,7 @@ def bags(starts: Array, slots: Array, width: int) -> Sparse:
 
 
 def sums(slots: Array, weights: Array, width: int) -> Sparse:
-    """Each row's sum of weights in each slot, from two (columns, rows) arrays. The slot `width` is left out."""
+    """The same with weights, from two (columns, rows) arrays."""
     out = _room(slots.shape[1], slots.size)
     _sums(slots, weights, width, np.empty(_TILE, np.int32), *out)
     return _filled(*out, width)

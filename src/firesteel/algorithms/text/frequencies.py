@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from firesteel.algorithms.text.documents import Documents
 from firesteel.algorithms.text.hashing import text_slots
+from firesteel.algorithms.text_order import alphabetical, by_count
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.errors import IllegalArgumentException, shown
-from firesteel.core.groups import Dense
 from firesteel.core.jit import kernel
 from firesteel.core.matrix import Matrix
 from firesteel.core.utf8 import Texts, U
@@ -62,11 +62,10 @@ class WordCounts:
             return self
         bar = np.partition(self.uses, -limit)[-limit]
         above, tied = np.flatnonzero(self.uses > bar), np.flatnonzero(self.uses == bar)
-        return self.take(np.append(above, tied[java_order(self.words.take(tied))[: limit - len(above)]]))
+        return self.take(np.append(above, tied[alphabetical(self.words.take(tied))[: limit - len(above)]]))
 
     def ranked(self) -> "WordCounts":
-        rows = java_order(self.words)
-        return self.take(rows[np.argsort(-self.uses[rows], kind="stable")])
+        return self.take(by_count(self.words, -self.uses))
 
 
 class Lexicon(NamedTuple):
@@ -122,18 +121,9 @@ def _stacked(parts: Sequence[WordCounts], documents: int) -> WordCounts:
     return WordCounts(pa.concat_arrays([part.words for part in parts]), uses, holders, documents)
 
 
-def java_order(words: pa.Array) -> Array:
-    """The rows in Java's order of strings, by UTF-16 units, where U+E000 to U+FFFF come after emoji."""
-    import pyarrow.compute as pc
-
-    starts, data = Texts.of(words)
-    moved = Texts(starts, np.where((data == 0xEE) | (data == 0xEF), data + 0x10, data))
-    return pc.sort_indices(moved.arrow()).to_numpy().astype(np.int64)
-
-
 def positive_counts(matrix: Matrix) -> Array:
     """In how many rows each slot is above zero."""
-    if matrix.centre is not None or all(isinstance(group, Dense) for group in matrix.groups):
+    if matrix.centre is not None or matrix.is_dense:
         return np.count_nonzero(matrix.to_dense() > 0, axis=0)
     sparse, counts = matrix.to_sparse(), np.zeros(matrix.width, np.int64)
     _count_positive(sparse.indices, sparse.values, counts)

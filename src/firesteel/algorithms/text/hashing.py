@@ -17,7 +17,7 @@ def is_hashable(kind: pa.DataType) -> bool:
 
 
 def term_slots(terms: pa.Array, kind: pa.DataType, width: int) -> Array:
-    """The int32 slot of each term. `kind` is their type in Spark, where an int and a long hash differently."""
+    """The int32 slot of each term. `kind` is their type in Spark, where an int and a long differ."""
     slots = text_slots(
         Texts.of(terms) if kind in (pa.string(), pa.null()) else _bits(terms.cast(kind)), width
     )

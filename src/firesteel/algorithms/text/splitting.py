@@ -100,7 +100,7 @@ def _by_program(program: Program, gaps: bool, empties: bool, texts: Texts) -> Do
     starts, out = np.zeros_like(texts.starts), Texts.room(texts.size + 2 * texts.number, texts.size)
     notes, stack, row = np.empty(program.registers, np.int64), np.empty(3 << 10, np.int64), 0
     while True:
-        row, fault = _cut_matches(program, texts, gaps, empties, row, notes, stack, starts, out)
+        row, fault = _cut_matches(program, texts, gaps, empties, _FUEL, row, notes, stack, starts, out)
         if fault == GAVE_UP:
             raise Hopeless(shown(texts.arrow()[row].as_py()))
         if fault != STACK_FULL:
@@ -114,6 +114,7 @@ def _cut_matches(
     texts: Texts,
     gaps: bool,
     empties: bool,
+    allowance: int,
     first_row: int,
     notes: Array,
     stack: Array,
@@ -123,7 +124,7 @@ def _cut_matches(
     """Returns the row at which it had to stop, and why."""
     data, ends = texts.data, out.starts
     for row in range(first_row, len(starts) - 1):
-        start, stop, count, fuel = texts.starts[row], texts.starts[row + 1], starts[row], _FUEL
+        start, stop, count, fuel = texts.starts[row], texts.starts[row + 1], starts[row], allowance
         at = rest = start
         while at <= stop:
             point, size = decode(data, at)

@@ -141,7 +141,7 @@ class _Compiler:
             self._seek(node, entry)
 
     def _seek(self, node: tree.Look, entry: int) -> None:
-        """Behind, it starts from each distance in turn, the nearest first, and must end where it came from."""
+        """Behind, it starts from each distance, the nearest first, and must end where it came from."""
         least, most = tree.lengths(node.body) if node.behind else (0, 0)
         forks = []
         for distance in range(most):

@@ -84,6 +84,8 @@ class FeatureHasher(_Hashing, HasInputCols):
 
     def _operations(self, schema: Schema) -> list[Operation]:
         names, width = self.getInputCols(), self.getNumFeatures()
+        if not names:
+            raise IllegalArgumentException("inputCols is empty. Name at least one column.")
         sources = [_single_field(schema, name) for name in names]
         categorical = {schema[n].name for n in self._optional(self.categoricalCols) or () if n in schema}
         numeric = [is_number(source.type) and source.name not in categorical for source in sources]
