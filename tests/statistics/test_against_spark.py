@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from firesteel.ml import stat
-from tests.compare import MLLIB, OURS, assert_same_frame
+from tests.compare import MLLIB, OURS, assert_same_frame, column
 
 NAMES = ["numbers", "codes", "kind", "amount", "weight", "ranked", "wanted"]
 
@@ -83,7 +83,6 @@ ESTIMATORS = [
     univariate("continuous", "continuous", "fwe", None),
     univariate("continuous", "continuous", "percentile", None),
     ("VarianceThresholdSelector", {"featuresCol": "codes", "varianceThreshold": 0.3}),
-    ("PCA", {"inputCol": "numbers", "k": 5}),
 ]
 
 
@@ -100,11 +99,20 @@ def test_fits(ours, theirs, name, settings):
     mine, real = mine.fit(ours), real.fit(theirs)
     assert_same_frame(mine.transform(ours), real.transform(theirs))
     assert repr(mine).replace(mine.uid, "") == repr(real).replace(real.uid, "")
-    if name == "PCA":
-        assert_allclose(mine.explainedVariance.toArray(), real.explainedVariance.toArray())
-        assert_allclose(mine.pc.values, real.pc.values)
-    elif settings.get("selectionMode") != "fwe":  # There, Spark's order is that of its partitions.
+    if settings.get("selectionMode") != "fwe":  # There, Spark's order is that of its partitions.
         assert mine.selectedFeatures == real.selectedFeatures
+
+
+def test_pca_up_to_the_signs_that_sparks_lapack_chooses(ours, theirs):
+    mine, real = (
+        ml.PCA(inputCol="numbers", outputCol="out", k=5).fit(f) for ml, f in ((OURS, ours), (MLLIB, theirs))
+    )
+    signs = np.sign(mine.pc.toArray()[0] * real.pc.toArray()[0])
+    assert_allclose(mine.pc.toArray() * signs, real.pc.toArray(), atol=1e-9)
+    assert_allclose(mine.explainedVariance.toArray(), real.explainedVariance.toArray(), atol=1e-9)
+    found, expected = column(mine.transform(ours), "out"), column(real.transform(theirs), "out")
+    assert_allclose([row.toArray() * signs for row in found], [row.toArray() for row in expected], atol=1e-9)
+    assert repr(mine).replace(mine.uid, "") == repr(real).replace(real.uid, "")
 
 
 LISTS = {"predictionCol": "ranked", "labelCol": "wanted"}

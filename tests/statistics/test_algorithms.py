@@ -11,8 +11,9 @@ from sklearn.metrics import silhouette_score
 
 from firesteel.algorithms.metrics.silhouette import Clusters, Points, silhouette
 from firesteel.algorithms.moments import Moments
-from firesteel.algorithms.statistics.chi_square import ChiSquare, Contingency
+from firesteel.algorithms.statistics.chi_square import ChiSquare
 from firesteel.algorithms.statistics.components import Components
+from firesteel.algorithms.statistics.contingency import Contingency
 from firesteel.algorithms.statistics.covariance import Scatter
 from firesteel.algorithms.statistics.f_tests import Anova, Regression, f_test
 from firesteel.algorithms.statistics.kolmogorov import largest_gap, p_value

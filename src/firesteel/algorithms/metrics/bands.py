@@ -13,6 +13,7 @@ from firesteel.algorithms.metrics.outcomes import Outcomes
 from firesteel.algorithms.statistics.ordering import rising_order
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
+from firesteel.core.jit import kernel
 
 R = TypeVar("R")
 
@@ -72,10 +73,18 @@ class _Piece:
 
 
 def _by_class(block: Outcomes) -> Iterator[_Piece]:
-    positive = block.labels > 0
-    for rows in (positive, ~positive):  # `compress` is several times quicker than a boolean index.
-        weights = None if block.weights is None else block.weights.compress(rows)
-        yield _Piece(block.predictions.compress(rows), weights)
+    weights = (None, None) if block.weights is None else _parted(block.weights, block.labels)
+    return map(_Piece, _parted(block.predictions, block.labels), weights)
+
+
+@kernel
+def _parted(values: Array, labels: Array) -> tuple[Array, Array]:
+    """The values of positive rows, and of the others. Each is written to both ends, which needs no branch."""
+    out, front, back = np.empty(len(values)), 0, len(values) - 1
+    for row in range(len(values)):
+        out[np.uint64(front)] = out[np.uint64(back)] = values[row]
+        front, back = front + (labels[row] > 0), back - (labels[row] <= 0)
+    return out[:front], out[front:]
 
 
 def _in_order(pieces: Sequence[_Piece | Scores]) -> Scores:

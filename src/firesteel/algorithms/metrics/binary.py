@@ -9,6 +9,7 @@ from firesteel.algorithms.metrics.bands import Band, map_bands
 from firesteel.algorithms.metrics.outcomes import Outcomes, ratio
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
+from firesteel.core.jit import kernel
 
 
 def area_under_roc(data: Dataset[Outcomes]) -> float:
@@ -27,18 +28,31 @@ def area_under_pr(data: Dataset[Outcomes]) -> float:
 
 def _negatives_ahead(band: Band) -> tuple[Array, Array]:
     """For each positive score, the negative weight above it, and that at or above it."""
-    scores, negatives = band.positives.values, band.negatives
-    weight_from = negatives.weight_from()
-    places = np.searchsorted(negatives.values, scores)
-    tied = negatives.values.take(places, mode="clip") == scores if len(negatives.values) else 0
-    return weight_from[places + tied] + band.negatives_above, weight_from[places] + band.negatives_above
+    negatives = band.negatives
+    return _weight_ahead(band.positives.values, negatives.values, negatives.weights, band.negatives_above)
+
+
+@kernel
+def _weight_ahead(scores: Array, others: Array, weights: Array, total: float) -> tuple[Array, Array]:
+    """Walks down both lists at once. Which one is next cannot be predicted, so it does not branch on that."""
+    above, at_least = np.empty(len(scores)), np.empty(len(scores))
+    ours, theirs = len(scores) - 1, len(others) - 1
+    while ours >= 0 and theirs >= 0:
+        i, j = np.uint64(ours), np.uint64(theirs)
+        above[i], at_least[i] = total, total + weights[j] * (others[j] == scores[i])
+        passed = others[j] > scores[i]
+        total += weights[j] * passed
+        ours, theirs = ours - 1 + passed, theirs - passed
+    above[: ours + 1] = at_least[: ours + 1] = total
+    return above, at_least
 
 
 def _mean_ahead(band: Band) -> tuple[float, float, float]:
     """The negative weight that outranks the mean positive row, and the weight of each class."""
-    weights = band.positives.weights
-    shares = weights / weights.sum()  # The product of two weights may overflow, or round to zero.
-    return (shares * np.add(*_negatives_ahead(band))).sum() / 2, weights.sum(), band.negatives.weights.sum()
+    weight = band.positives.weights.sum()
+    shares = band.positives.weights / weight  # The product of two weights may overflow, or round to zero.
+    ahead = sum(np.einsum("i,i", shares, each) for each in _negatives_ahead(band)) / 2
+    return ahead, weight, band.negatives.weights.sum()
 
 
 def _precision_area(band: Band) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.jit import kernel
 
-_USUAL_CLASSES = 256  # Indices below this need no sort.
+_USUAL_CLASSES = 32  # Indices below this need no sort.
 
 
 @dataclass(frozen=True)
@@ -58,34 +58,41 @@ class Confusion:
 
 
 def _confusion(block: Outcomes) -> Confusion:
-    rows = len(block.labels)
-    weights = np.ones(rows) if block.weights is None else block.weights
-    labels, sums = np.arange(_USUAL_CLASSES, dtype=np.float64), np.zeros((3, _USUAL_CLASSES))
-    if not _tally(block.labels, block.predictions, weights, sums):
-        labels, codes = distinct(np.append(block.labels, block.predictions))
-        sums = np.zeros((3, len(labels)))
-        _tally(*codes.astype(np.float64).reshape(2, rows), weights, sums)
-    return Confusion(labels, *sums)
+    table = np.zeros((_USUAL_CLASSES, _USUAL_CLASSES))
+    if _tally(block.labels, block.predictions, block.weights, table):
+        hits = table.diagonal().copy()
+        np.fill_diagonal(table, 0)
+        return Confusion(np.arange(len(table), dtype=np.float64), hits, table.sum(axis=1), table.sum(axis=0))
+    labels, codes = distinct(np.append(block.labels, block.predictions))
+    actual, predicted = codes.reshape(2, -1)
+    size, wrong = len(labels), actual != predicted
+    hits, misses = np.bincount(actual + size * wrong, block.weights, 2 * size).reshape(2, size)
+    false_alarms = np.bincount(predicted + size * wrong, block.weights, 2 * size)[size:]
+    return Confusion(labels, hits, misses, false_alarms)
 
 
 @kernel
-def _tally(labels: Array, predictions: Array, weights: Array, sums: Array) -> bool:
-    """Adds up hits, misses and false alarms. It gives up at a class that is no index of `sums`."""
-    size = sums.shape[1]
-    for row in range(len(labels)):
-        label, prediction = labels[row], predictions[row]
-        if not (0 <= label < size and 0 <= prediction < size):
-            return False
-        actual, predicted = int(label), int(prediction)
-        if actual != label or predicted != prediction:
-            return False
-        wrong = actual != predicted
-        sums[np.uint64(wrong), np.uint64(actual)] += weights[row]
-        sums[2, np.uint64(predicted)] += weights[row] * wrong
-    return True
+def _tally(labels: Array, predictions: Array, weights: Array | None, table: Array) -> bool:
+    """Fills the confusion matrix, unless some class is no index of it."""
+    fits, cells = True, np.empty(len(labels), np.uint16)
+    for row in range(len(labels)):  # Without the counting, this loop runs on vector instructions.
+        actual, predicted = _as_index(labels[row]), _as_index(predictions[row])
+        fits &= (actual == labels[row]) & (predicted == predictions[row])
+        cells[row] = actual * _USUAL_CLASSES + predicted
+    flat = table.reshape(-1)
+    for row in range(len(labels) if fits else 0):
+        flat[cells[row]] += 1.0 if weights is None else weights[row]
+    return fits
+
+
+@kernel(inline="always")
+def _as_index(value: float) -> np.int32:
+    return np.int32(min(max(value, 0.0), _USUAL_CLASSES - 1.0))
 
 
 def _merge(left: Confusion, right: Confusion) -> Confusion:
+    if np.array_equal(left.labels, right.labels):
+        return Confusion(left.labels, *np.add(*([c.hits, c.misses, c.false_alarms] for c in (left, right))))
     labels = np.union1d(left.labels, right.labels)
     sums = np.zeros((3, len(labels)))
     for part in (left, right):

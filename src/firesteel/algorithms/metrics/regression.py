@@ -62,27 +62,27 @@ class Residuals:
 
 
 def _residuals(block: Outcomes) -> Residuals:
-    weights = np.ones(len(block.labels)) if block.weights is None else block.weights
-    weight, *found = _sums(block.labels, block.predictions, weights)
+    weight, *found = _sums(block.labels, block.predictions, block.weights)
     return Residuals(Spread(weight, *found[:2]), Spread(weight, *found[2:4]), *found[4:])
 
 
 @kernel(fastmath=VECTORISED)
-def _sums(labels: Array, predictions: Array, weights: Array) -> tuple[float, ...]:
+def _sums(labels: Array, predictions: Array, weights: Array | None) -> tuple[float, ...]:
     """The weight, the mean and squares of labels and of predictions, and the two sums of errors."""
     weight = label_sum = prediction_sum = 0.0
     for row in range(len(labels)):  # Measuring from the first value makes a constant its own mean.
-        weight += weights[row]
-        label_sum += weights[row] * (labels[row] - labels[0])
-        prediction_sum += weights[row] * (predictions[row] - predictions[0])
+        each = 1.0 if weights is None else weights[row]
+        weight += each
+        label_sum += each * (labels[row] - labels[0])
+        prediction_sum += each * (predictions[row] - predictions[0])
     label_mean, prediction_mean = labels[0] + label_sum / weight, predictions[0] + prediction_sum / weight
     label_squares = prediction_squares = absolute = squared = 0.0
     for row in range(len(labels)):
-        error = abs(labels[row] - predictions[row])
-        label_squares += weights[row] * (labels[row] - label_mean) ** 2
-        prediction_squares += weights[row] * (predictions[row] - prediction_mean) ** 2
-        absolute += weights[row] * error
-        squared += weights[row] * error * error
+        each, error = 1.0 if weights is None else weights[row], abs(labels[row] - predictions[row])
+        label_squares += each * (labels[row] - label_mean) ** 2
+        prediction_squares += each * (predictions[row] - prediction_mean) ** 2
+        absolute += each * error
+        squared += each * error * error
     return weight, label_mean, label_squares, prediction_mean, prediction_squares, absolute, squared
 
 

@@ -12,7 +12,7 @@ from firesteel.core.jit import kernel
 from firesteel.core.matrix import Matrix
 from firesteel.core.memory import check_fits
 
-_STRIP_CELLS = 1 << 15  # still in the cache when BLAS reads them
+_STRIP_CELLS = 1 << 17  # still in the cache when BLAS reads them
 _COPIES = 8  # of the square array, in the blocks under way and their working space
 
 

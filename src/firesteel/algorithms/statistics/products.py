@@ -24,6 +24,16 @@ def pieces(matrix: Matrix) -> Iterator[tuple[Array | Sparse, slice]]:
                 yield np.ascontiguousarray(column).reshape(-1, 1), slice(slot, slot + 1)
 
 
+def stored_count(matrix: Matrix) -> int:
+    """How many values the matrix holds, where a one-hot group has one for each row."""
+    return sum(
+        len(group.values)
+        if isinstance(group, Sparse)
+        else matrix.rows * (group.width if isinstance(group, Dense) else 1)
+        for group in matrix.groups
+    )
+
+
 def class_sums(matrix: Matrix, codes: Array, classes: int, weights: Array) -> Array:
     """A (classes, width) array: the weighted sum of the rows that have each code."""
     (centre, scale), parts = matrix.pending(), [np.empty((classes, 0))]

@@ -14,7 +14,7 @@ import numpy as np
 
 from firesteel.algorithms.statistics.covariance import Scatter
 from firesteel.algorithms.statistics.ordering import distinct, rising_order
-from firesteel.algorithms.statistics.products import pieces
+from firesteel.algorithms.statistics.products import stored_count
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.groups import Dense, Sparse
@@ -54,8 +54,7 @@ def rank_scatter(data: Dataset[Rows]) -> Scatter:
 
 
 def _size(block: Rows) -> tuple[int, int, int]:
-    stored = (piece.values if isinstance(piece, Sparse) else piece for piece, _ in pieces(block.matrix))
-    return block.matrix.rows, sum(values.size for values in stored), block.matrix.width
+    return block.matrix.rows, stored_count(block.matrix), block.matrix.width
 
 
 def _by_column(data: Dataset[Rows], width: int) -> Scatter:
@@ -156,8 +155,9 @@ def _mean_ranks(order: Array, ordered: Array) -> Array:
     """The middle of each value's run in `ordered`, where the first place spans 0 to 1."""
     ranks, start = np.empty(len(order)), 0
     for stop in range(1, len(order) + 1):
-        if stop == len(order) or ordered[stop] != ordered[start]:
-            for place in range(start, stop):
-                ranks[order[place]] = (start + stop) / 2
-            start = stop
+        if stop == len(order) or ordered[np.uint64(stop)] != ordered[np.uint64(stop - 1)]:
+            rank = (start + stop) / 2
+            while start < stop:
+                ranks[np.uint64(order[np.uint64(start)])] = rank
+                start += 1
     return ranks

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from firesteel.algorithms.moments import Moments
-from firesteel.algorithms.statistics.chi_square import MAX_CATEGORIES, ChiSquare, Contingency
+from firesteel.algorithms.statistics.chi_square import ChiSquare
+from firesteel.algorithms.statistics.contingency import MAX_CATEGORIES, Contingency
 from firesteel.algorithms.statistics.f_tests import Anova, Regression, f_test
 from firesteel.algorithms.statistics.significance import Significance
 from firesteel.core.arrays import Array
@@ -74,7 +75,7 @@ def chi_square(frame: Frame, features_col: str, label_col: str) -> OnePass[Conti
         source,
         frame.width(source),
         lambda matrix, block: Contingency.of(matrix, columns.read_labels(block, label)),
-        lambda table: table.cells().values,
+        lambda table: table.parts[0].values,
     )
     survey = Survey(lambda block: checked(count(block)), lambda left, right: checked(left.merge(right)))
     return OnePass([source.name, label], survey, lambda table: ChiSquare.of(checked(table.added_up())))
