@@ -130,6 +130,7 @@ def test_numbers_are_one_hot_encoded_as_categories_unless_they_are_indices():
     indexed = StringIndexer(inputCol="town", outputCol="index").fit(table).transform(table)
     found = made((OneHotEncoder(dropLast=False), "zip"), (OneHotEncoder(), "index"), table=indexed)
     assert labels(found) == ["zip=90210", "zip=10001", "town=b"]
+    assert labels(made(([Imputer(strategy="mode"), OneHotEncoder()], "zip"), table=table)) == ["zip=90210"]
 
 
 @pytest.mark.parametrize(
@@ -217,17 +218,31 @@ def test_a_search_scores_as_separate_fits_do_and_saves(tmp_path):
     assert CrossValidator.load(tmp_path).fit(table).avgMetrics == pytest.approx(expected, abs=1e-9)
 
 
-def test_a_target_encoder_inside_never_shows_a_row_its_own_label():
+def random_ids():
     random = np.random.default_rng(0)
-    table = pd.DataFrame(
-        {"id": random.integers(1500, size=3000).astype(str), "y": random.integers(2, size=3000)}
-    )
+    ids = random.integers(1500, size=3000).astype(str)
+    return pd.DataFrame({"id": ids, "y": random.integers(2, size=3000)})
+
+
+def test_a_target_encoder_inside_never_shows_a_row_its_own_label():
+    table = random_ids()
     chooser = ColumnTransformer([(feature.TargetEncoder(handleInvalid="keep"), TEXT)], labelCol="y")
     model, training = chooser.fitTransform(table)
     assert abs(np.corrcoef(cells(training)[:, 0], table["y"])[0, 1]) < 0.08
     assert np.corrcoef(cells(model.transform(table.copy()))[:, 0], table["y"])[0, 1] > 0.4
     fitted = Pipeline(stages=[chooser, LogisticRegression(labelCol="y")]).fit(table)
     assert fitted.stages[1].summary.areaUnderROC == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_target_encoder_inside_is_out_of_fold_on_spark(spark):
+    chooser = ColumnTransformer([(feature.TargetEncoder(handleInvalid="keep"), TEXT)])
+    frame = spark.createDataFrame(random_ids().rename(columns={"y": "label"})).repartition(2)
+    spark.conf.set("spark.firesteel.collectLimit", "0")
+    try:
+        rows = chooser.fitTransform(frame)[1].collect()
+    finally:
+        spark.conf.unset("spark.firesteel.collectLimit")
+    assert abs(np.corrcoef([(row.features[0], row.label) for row in rows], rowvar=False)[0, 1]) < 0.08
 
 
 def test_spark_runs_the_export_without_leftover_columns(spark, session, tmp_path):

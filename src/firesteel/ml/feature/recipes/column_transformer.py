@@ -79,10 +79,8 @@ class ColumnTransformer(
 
     @property
     def _cross_fits(self) -> bool:  # type: ignore[override]
-        return any(getattr(stage, "_cross_fits", False) for stage in self._inner())
-
-    def _inner(self) -> list[Any]:
-        return list(nested_stages(list(self._paramMap.values())))
+        held = nested_stages(list(self._paramMap.values()))
+        return any(getattr(stage, "_cross_fits", False) for stage in held)
 
     def copy(self, extra: ParamMap | None = None) -> Self:
         def copied(steps: Steps) -> Steps:
@@ -161,11 +159,11 @@ class ColumnTransformer(
     def _trained(
         self, groups: Sequence[Group], order: Sequence[Step], recipe: Recipe, stages: Sequence[Trained[Any]]
     ) -> Trained[ColumnTransformerModel]:
-        def model(fitted: list[Any]) -> ColumnTransformerModel:
-            chosen, owners = {group.name: group.names for group in groups}, [step.group for step in order]
-            return self._adopt(ColumnTransformerModel(replace(recipe, stages=fitted), chosen, owners))
-
-        return Trained(model([each.model for each in stages]), model([each.stand_in for each in stages]))
+        chosen, owners = {group.name: group.names for group in groups}, [step.group for step in order]
+        fitted = replace(recipe, stages=[each.model for each in stages])
+        standing_in = replace(recipe, stages=[each.stand_in for each in stages], needs_keys=self._cross_fits)
+        models = (self._adopt(ColumnTransformerModel(each, chosen, owners)) for each in (fitted, standing_in))
+        return Trained(*models)
 
     def _save(self, folder: Folder, options: Mapping[str, str]) -> None:
         held: dict[str, Any] = {name: self.getOrDefault(name) for name in _HOLDING_STAGES if self.isSet(name)}

@@ -1,6 +1,6 @@
 """What RFormula and ColumnTransformer share: inner stages that look like one, and leave one vector."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -31,6 +31,7 @@ class Recipe:
     stages: Sequence[Any]
     scratch: Sequence[str]
     renaming: Renaming
+    needs_keys: bool = False  # whether a stage tells training rows apart, to encode them out of fold
 
     @property
     def fuses(self) -> bool:
@@ -38,21 +39,21 @@ class Recipe:
         return all(is_ours(stage) and isinstance(stage, RowTransformer) for stage in self.stages)
 
     def reads(self) -> list[str]:
-        return [name for name in columns_read(self.stages) if name not in self.scratch]
+        scratch = set(self.scratch)
+        return [name for name in columns_read(self.stages) if name not in scratch]
 
     def operation(self, schema: Schema, output: str, *, anonymous: bool = False) -> Operation:
         """All stages as one operation, whose outputs leave out the scratch columns."""
         steps: list[Operation] = []
+        made: dict[str, Field] = {}
         for stage in self._series(output)[:-1]:
             with self.renaming.in_errors(anonymous=anonymous), blame(name := type(stage).__name__):
-                for column in stage._named_by("inputCol", "inputCols"):
-                    schema[column]  # This raises where an indexer would skip an absent column.
-                added = [replace(each, stage=name) for each in stage._operations(schema)]
-            schema = schema.with_fields(field for each in added for field in each.outputs)
-            steps += added
-        made = {field.name: field for step in steps for field in step.outputs}
-        kept = [field for name, field in made.items() if name not in self.scratch]
-        return _fused(steps, kept, self.renaming, anonymous)
+                added = stage._operations(_inputs_of(stage, made, schema))
+            steps += [replace(each, stage=name) for each in added]
+            made.update((field.name, field) for each in added for field in each.outputs)
+        for name in self.scratch:
+            made.pop(name, None)
+        return _fused(steps, list(made.values()), self.renaming, anonymous)
 
     def apply(self, frame: Frame, output: str) -> Frame:
         """Stage by stage, for a recipe that does not fuse."""
@@ -114,7 +115,7 @@ class RecipeModel(RowModel):
 
     def _apply(self, frame: Frame) -> Frame:
         if self._recipe.fuses:
-            return super()._apply(frame)
+            return super()._apply(frame.with_fixed_keys() if self._recipe.needs_keys else frame)
         with blame(type(self).__name__):
             frame = self._recipe.apply(frame, self._output(frame.schema))
             return frame.apply(self._afterwards(frame.schema))
@@ -129,6 +130,18 @@ def size_hints(frame: Frame, names: Iterable[str]) -> list[VectorSizeHint]:
                 raise no_rows()
             hints.append(VectorSizeHint(inputCol=field.name, size=size, handleInvalid="optimistic"))
     return hints
+
+
+def _inputs_of(stage: Any, made: Mapping[str, Field], schema: Schema) -> Schema:
+    """Only the stage's own columns, since a whole schema for each of thousands of terms would be slow.
+
+    It raises for an absent input, which an indexer by itself would skip.
+    """
+    optional = [name for name in stage._reads() if name in made or name in schema]
+    fields = (
+        made.get(name) or schema[name] for name in [*stage._named_by("inputCol", "inputCols"), *optional]
+    )
+    return Schema({field.name: field for field in fields}.values())
 
 
 def _load_stage(folder: Folder) -> Any:

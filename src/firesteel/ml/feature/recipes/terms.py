@@ -21,7 +21,7 @@ class TermStages:
     """The unfitted stages of one formula."""
 
     def __init__(self, formula: ResolvedFormula, frame: Frame, order: str, policy: str, output: str) -> None:
-        self._frame, self._skips = frame, policy == "skip"
+        self._frame, self._output, self._skips = frame, output, policy == "skip"
         self._prefixes: dict[str, str] = {}  # for each scratch column, how its slots' names should begin
         self._token = os.urandom(4).hex()
         texts = [name for name in formula.columns if frame.schema[name].type == pa.string()]
@@ -56,20 +56,18 @@ class TermStages:
     def fit(self, labelling: Sequence[StringIndexer]) -> tuple[Recipe, list[Any]]:
         """The recipe, and a model for each of the label's indexers."""
         renaming = Renaming({f"{name}_": prefix for name, prefix in self._prefixes.items()})
+        frame, count = self._frame, len(self._indexers)
         with renaming.in_errors(anonymous=True):
-            fitted = self._fit_in_turn(labelling) if self._skips else self._fit_at_once(labelling)
-        end = len(fitted) - len(labelling)
-        return Recipe([*self._hints, *fitted[:end]], list(self._prefixes), renaming), fitted[end:]
-
-    def _fit_in_turn(self, labelling: Sequence[StringIndexer]) -> list[Any]:
-        """Each indexer counts only the rows that the stages before it have kept."""
-        return fit_recipes(self._frame, [[*self._indexers, *self._encoders, *self._joiners, *labelling]])[0]
-
-    def _fit_at_once(self, labelling: Sequence[StringIndexer]) -> list[Any]:
-        """One pass, which keeps no rows. The encoders need none, since the indexers tell them the sizes."""
-        counted, end = _together(self._frame, [*self._indexers, *labelling]), len(self._indexers)
-        encoders = _together(apply_stages(counted[:end], self._frame), self._encoders)
-        return [*counted[:end], *encoders, *self._joiners, *counted[end:]]
+            if self._skips:  # Each indexer counts only the rows that the stages before it have kept.
+                counted = fit_recipes(frame, [self._indexers])[0]
+            else:
+                counted = _together(frame, [*self._indexers, *labelling])
+            encoders = _together(apply_stages(counted[:count], frame), self._encoders)  # They need no pass.
+            stages = [*self._hints, *counted[:count], *encoders, *self._joiners]
+            recipe = Recipe(stages, list(self._prefixes), renaming)
+            if self._skips and labelling:
+                counted += _together(frame.apply([recipe.operation(frame.schema, self._output)]), labelling)
+        return recipe, counted[count:]
 
 
 def _together(frame: Frame, learners: Sequence[Any]) -> list[Any]:

@@ -24,10 +24,10 @@ class Renaming:
 
     def __init__(self, pieces: Mapping[str, str]) -> None:
         self.pieces = dict(pieces)
-        self._pattern = "|".join(map(re.escape, pieces))
+        self._pattern = re.compile("|".join(map(re.escape, pieces)))
 
     def __call__(self, text: str) -> str:
-        return re.sub(self._pattern, lambda found: self.pieces.get(found[0], ""), text)
+        return self._pattern.sub(lambda found: self.pieces.get(found[0], ""), text)
 
     def of_run(self, run: Run) -> Run:
         """The same slots, with new names both for Spark and for people."""
@@ -38,6 +38,9 @@ class Renaming:
             origin = replace(origin, attribute=replace(origin.attribute, source=self(source)))
         else:
             origin = Run(Attribute(), run.size, self._names(origin))
+        if run.size and run.suffixes is not None and self(first := str(run.suffixes[0])) == first:
+            prefix = self(f"{run.attribute.name or ''}_").removesuffix("_")  # Categories stay as they are.
+            return Run(replace(run.attribute, name=prefix or None), run.size, run.suffixes, origin)
         return Run(replace(run.attribute, name=None), run.size, self._names(run), origin)
 
     def _names(self, run: Run) -> Names:
@@ -60,6 +63,9 @@ class VectorAttributeRewriter(RowTransformer):
     def __init__(self, column: str, renaming: Renaming) -> None:
         super().__init__()
         self.column, self.renaming = column, renaming
+
+    def _reads(self) -> list[str]:
+        return [self.column]
 
     def _operations(self, schema: Schema) -> list[Operation]:
         field = columns.vector_field(schema, self.column)

@@ -9,6 +9,7 @@ from firesteel.core.errors import FiresteelError, IllegalArgumentException, show
 from firesteel.core.schema import Field, Schema, is_number, is_vector
 from firesteel.ml.columns import WrongType
 from firesteel.ml.feature.categories import OneHotEncoder, StringIndexer
+from firesteel.ml.feature.imputer import Imputer
 from firesteel.ml.feature.recipes.tidying import Renaming
 from firesteel.ml.feature.vectors import VectorAssembler
 from firesteel.ml.pipeline.fitting import shared_start
@@ -89,9 +90,9 @@ class Chain:
         return stage
 
     def _holds_indices(self) -> bool:
-        """A number from an earlier stage is an index. The user's own must say so in its metadata."""
+        """A number that a stage has made is an index. One of the user's must say so in its metadata."""
         fields = [self._schema[name] for name in self.columns] if self._schema else []
-        if self.steps:
+        if not all(isinstance(step.stage, Imputer) for step in self.steps):
             return all(is_number(field.type) for field in fields)
         return all(field.attribute and field.attribute.categories for field in fields)
 
