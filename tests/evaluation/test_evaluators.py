@@ -192,6 +192,11 @@ def test_one_class_has_the_metrics_that_exist():
 LOG_LOSS = Multiclass(metricName="logLoss")
 
 
+def test_probabilities_may_be_arrays():
+    table = pa.table({"probability": [[0.2, 0.8], [0.5, 0.1, 0.4]], "label": [0, 2]})
+    assert LOG_LOSS.evaluate(table) == pytest.approx(-math.log(0.2 * 0.4) / 2)
+
+
 @pytest.mark.parametrize(
     ("evaluator", "changes", "message"),
     [

@@ -35,7 +35,7 @@ def shown(form):
 
 
 def local(blocks):
-    return LocalDataset(lambda blocks=list(blocks): blocks)  # noqa: B008
+    return LocalDataset(lambda blocks=list(blocks): blocks)
 
 
 def assert_chi_square(found, cells, labels):
@@ -76,7 +76,7 @@ def test_the_false_discovery_rate_is_benjamini_and_hochbergs():
 def test_f_tests(form):
     cells, varies = shown(form)
     anova, regression = (f_test(summary(kind, VALUES, form, LABELS)).p_values for kind in (Anova, Regression))
-    groups = [cells[LABELS == label][:, varies] for label in np.unique(LABELS)]
+    groups = [cells[label == LABELS][:, varies] for label in np.unique(LABELS)]
     assert_allclose(anova[varies], stats.f_oneway(*groups).pvalue, rtol=1e-6)
     assert_allclose(
         regression[varies], [stats.pearsonr(x, LABELS).pvalue for x in cells.T[varies]], rtol=1e-6

@@ -92,7 +92,8 @@ def _as_index(value: float) -> np.int32:
 
 def _merge(left: Confusion, right: Confusion) -> Confusion:
     if np.array_equal(left.labels, right.labels):
-        return Confusion(left.labels, *np.add(*([c.hits, c.misses, c.false_alarms] for c in (left, right))))
+        alarms = left.false_alarms + right.false_alarms
+        return Confusion(left.labels, left.hits + right.hits, left.misses + right.misses, alarms)
     labels = np.union1d(left.labels, right.labels)
     sums = np.zeros((3, len(labels)))
     for part in (left, right):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from operator import add
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Overlap:
     @staticmethod
     def of(data: Dataset[tuple[Lists, Lists]], label: float | None = None) -> "Overlap":
         """Of all labels, or of one."""
-        return Overlap(*data.aggregate(partial(_overlap, label), np.add))
+        return Overlap(*data.aggregate(partial(_overlap, label), add))
 
     @property
     def precision(self) -> float:
@@ -53,7 +54,7 @@ class RowMeans:
             matches = Matches.of(*block)
             return np.array([len(matches.hits), *_row_sums(matches.hits, matches.predicted, matches.wanted)])
 
-        rows, *sums = data.aggregate(summarise, np.add)
+        rows, *sums = data.aggregate(summarise, add)
         return RowMeans(*(each / rows for each in sums))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from operator import add
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Ranking:
 
     @staticmethod
     def of(data: Dataset[tuple[Lists, Lists]], depth: int) -> "Ranking":
-        rows, *sums = data.aggregate(partial(_summarise, depth), np.add)
+        rows, *sums = data.aggregate(partial(_summarise, depth), add)
         return Ranking(*(each / rows for each in sums))
 
 

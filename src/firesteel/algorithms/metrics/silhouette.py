@@ -6,6 +6,7 @@ from it. So no pair of points is ever compared.
 
 from dataclasses import dataclass
 from functools import partial
+from operator import add
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def silhouette(data: Dataset[Points], clusters: Clusters) -> float:
     means = classes.means - centre
     offsets = clusters.spreads + _squares(means) + 2 * (means @ centre)
     summarise = partial(_summarise, classes.labels, classes.weights, centre, -2 * means.T, offsets)
-    return float(data.aggregate(summarise, np.add) / classes.weights.sum())
+    return float(data.aggregate(summarise, add) / classes.weights.sum())
 
 
 def _summarise(

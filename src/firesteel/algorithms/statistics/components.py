@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from operator import add
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Components:
         width = len(scatter.mean)
         if width > _FULL_SVD_WIDTH:
             found = linalg.eigh(scatter.products, subset_by_index=(width - count, width - 1))
-            return _from_rising(*found, np.trace(scatter.products))
+            return _from_rising(found, np.trace(scatter.products))
         directions, squares, _ = np.linalg.svd(scatter.products)
         with np.errstate(invalid="ignore"):
             return Components(directions, squares / squares.sum()).first(count)
@@ -48,11 +49,11 @@ class Components:
             return Components(np.eye(width, count), np.full(count, np.nan))
 
         def times(vector: Array) -> Array:
-            return data.aggregate(partial(_scatter_times, moments.mean, vector.ravel()), np.add)
+            return data.aggregate(partial(_scatter_times, moments.mean, vector.ravel()), add)
 
         scatter = linalg.LinearOperator((width, width), times, dtype=np.float64)
         start = np.random.default_rng(0).normal(size=width)
-        return _from_rising(*linalg.eigsh(scatter, count, which="LA", v0=start, tol=1e-12), total)
+        return _from_rising(linalg.eigsh(scatter, count, which="LA", v0=start, tol=1e-12), total)
 
 
 def needs_iteration(width: int, count: int) -> bool:
@@ -64,9 +65,9 @@ def _scatter_times(mean: Array, vector: Array, matrix: Matrix) -> Array:
     return weighted_sum(centred, centred.dot(vector[:, None])[:, 0])
 
 
-def _from_rising(squares: Array, directions: Array, total: float) -> Components:
+def _from_rising(eigenpairs: tuple[Array, Array], total: float) -> Components:
     """Each direction's largest entry is made positive."""
-    directions = directions[:, ::-1]
+    squares, directions = eigenpairs[0][::-1], eigenpairs[1][:, ::-1]
     largest = directions[np.abs(directions).argmax(axis=0), np.arange(len(squares))]
     with np.errstate(invalid="ignore"):
-        return Components(directions * np.sign(largest), np.maximum(squares[::-1], 0) / total)
+        return Components(directions * np.sign(largest), np.maximum(squares, 0) / total)

@@ -6,6 +6,7 @@ may hold the largest gap are then sorted, so the statistic is exact.
 
 import math
 from functools import cache
+from operator import add
 
 import numpy as np
 
@@ -21,7 +22,7 @@ _BUCKETS = 2 * _REACH * _PER_UNIT
 
 def largest_gap(data: Dataset[Array]) -> tuple[float, int]:
     """The statistic, and the number of values. None may be NaN."""
-    counts = data.aggregate(lambda values: np.bincount(_buckets(values), minlength=_BUCKETS), np.add)
+    counts = data.aggregate(lambda values: np.bincount(_buckets(values), minlength=_BUCKETS), add)
     total, expected = int(counts.sum()), _expected()
     found = np.append(0, counts.cumsum()) / total
     at_most = np.maximum(found[1:] - expected[:-1], expected[1:] - found[:-1])

@@ -8,6 +8,7 @@ sparse rows stay sparse.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -103,7 +104,7 @@ class _Bands:
 
         if stored > size:
             cuts = np.unique(np.sort(data.map(_cells).aggregate(sample, np.append))[::_SAMPLES_PER_BAND])
-        by_sign, by_band = np.split(data.map(_cells).aggregate(count, np.add), [2 * width])
+        by_sign, by_band = np.split(data.map(_cells).aggregate(count, add), [2 * width])
         zeros = rows - by_sign[::2] - by_sign[1::2]
         return _Bands(cuts, np.append(0, by_band.cumsum()), by_sign.cumsum()[::2], zeros, stored // size + 1)
 

@@ -3,18 +3,13 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-import numpy as np
-import pyarrow as pa
-
 from firesteel.algorithms.metrics.matches import Lists
 from firesteel.algorithms.metrics.multilabel import Overlap, RowMeans, hamming_loss
 from firesteel.algorithms.metrics.ranking import Ranking
-from firesteel.core.block import Block
 from firesteel.core.dataset import Dataset
 from firesteel.core.errors import IllegalArgumentException, shown
-from firesteel.core.schema import Field, Schema, is_number
 from firesteel.engine import Frame
-from firesteel.ml import columns
+from firesteel.ml.evaluation.list_columns import list_field, read_lists
 from firesteel.ml.param import Param, TypeConverters, above, at_least, one_of, param
 from firesteel.ml.param.shared import HasLabelCol, HasPredictionCol
 from firesteel.ml.stage import Metric
@@ -22,7 +17,6 @@ from firesteel.ml.stage import Metric
 _Pairs: TypeAlias = Dataset[tuple[Lists, Lists]]
 
 _WHOLE_LIST = 1 << 31
-_LARGEST_ID = 1 << 53  # Beyond it, two integers may be the same double.
 
 # Each takes the data and k.
 _OF_RANKINGS: dict[str, Callable[[_Pairs, int], float]] = {
@@ -53,9 +47,9 @@ _BY_LABEL: dict[str, Callable[[Overlap], float]] = {
 class _ListMetric(Metric, HasPredictionCol, HasLabelCol):
     def _pairs(self, frame: Frame) -> _Pairs:
         names = (self.getPredictionCol(), self.getLabelCol())
-        predicted, wanted = (_list_field(frame.schema, name).name for name in names)
+        predicted, wanted = (list_field(frame.schema, name).name for name in names)
         data = frame.dataset(dict.fromkeys((predicted, wanted)))
-        return data.map(lambda block: (_read_lists(block, predicted), _read_lists(block, wanted)))
+        return data.map(lambda block: (read_lists(block, predicted), read_lists(block, wanted)))
 
 
 class RankingEvaluator(_ListMetric):
@@ -101,29 +95,3 @@ class MultilabelClassificationEvaluator(_ListMetric):
                 f"nor {shown(self.getPredictionCol())} holds. Choose one of their labels."
             )
         return _BY_LABEL[metric](overlap)
-
-
-def _list_field(schema: Schema, name: str) -> Field:
-    kind = (field := schema[name]).type
-    item = kind.value_type if pa.types.is_list(kind) else kind if kind == pa.null() else None
-    if item is None or not (is_number(item) or item == pa.null()):  # Empty lists may have no type.
-        raise columns.WrongType(field, "an array of numbers", "Give each item a numeric id.")
-    return field
-
-
-def _read_lists(block: Block, name: str) -> Lists:
-    def refusal(value: object, fix: str) -> IllegalArgumentException:
-        return IllegalArgumentException(f"column {shown(name)} holds {shown(value)} {fix}")
-
-    lists: pa.Array = block.columns[name]
-    if lists.null_count:
-        raise refusal(None, "where an array is needed. Drop those rows, or give them an empty array.")
-    flat, starts = lists.flatten(), np.zeros(len(lists) + 1, np.int64)
-    np.cumsum(lists.value_lengths().to_numpy(), out=starts[1:])
-    items = Block({name: flat}, block.keys).numbers(name)
-    if np.isnan(lowest := items.min(initial=1.0)):
-        raise refusal(None if flat.null_count else lowest, "in an array. Remove such items.")
-    if not pa.types.is_floating(flat.type) and max(-lowest, items.max(initial=0.0)) >= _LARGEST_ID:
-        largest = flat[int(np.abs(items).argmax())].as_py()
-        raise refusal(largest, "in an array, which a double cannot tell from its neighbours. Index the ids.")
-    return Lists(starts, items + 0.0 if items.view(np.int64).min(initial=0) < 0 else items)

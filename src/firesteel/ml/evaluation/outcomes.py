@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from firesteel.algorithms.metrics.matches import Lists
 from firesteel.algorithms.metrics.outcomes import Outcomes, ratio
 from firesteel.core.arrays import Array
 from firesteel.core.block import Block
@@ -13,6 +14,7 @@ from firesteel.core.errors import EmptyData, IllegalArgumentException, Undefined
 from firesteel.core.schema import Field, Schema, is_vector
 from firesteel.engine import Frame
 from firesteel.ml import columns
+from firesteel.ml.evaluation.list_columns import holds_lists, read_lists
 from firesteel.ml.predictor import RANK_BY
 
 _DROP = "Drop or fill those rows."
@@ -49,19 +51,9 @@ def likelihoods(
     field = _probability_field(frame.schema, probability_col)
 
     def read(block: Block, label: str) -> tuple[Array, Array]:
-        table = block.matrix(field.name).to_dense()
-        labels, size = columns.read_labels(block, label), table.shape[1]
-        if not (good := columns.is_index(labels, size)).all():
-            if not (is_class := columns.is_index(labels, columns.MAX_CLASSES)).all():
-                columns.refuse_value(
-                    block, label, ~is_class, "Labels must be class indices: use StringIndexer."
-                )
-            raise UndefinedMetric(
-                f"column {shown(label)} holds {shown(labels[good.argmin()])}, a class that the model "
-                f"never saw: column {shown(field.name)} has probabilities only for classes below {size}. "
-                "Train on rows of every class, or drop those rows."
-            )
-        chosen = table.ravel().take(np.arange(0, table.size, size) + labels.astype(np.intp))
+        starts, items = _read_probabilities(block, field)
+        labels = _known_classes(block, label, np.diff(starts), field)
+        chosen = items.take(starts[:-1] + labels.astype(np.intp))
         if not (good := (chosen >= 0) & (chosen <= 1 + 1e-6)).all():  # Float32 sums may pass 1.
             raise IllegalArgumentException(
                 f"column {shown(field.name)} holds {shown(chosen[good.argmin()])}. "
@@ -141,9 +133,29 @@ def _outcomes(
 
 
 def _probability_field(schema: Schema, name: str) -> Field:
-    if not is_vector((field := schema[name]).type):
+    if not (is_vector((field := schema[name]).type) or holds_lists(field)):
         raise columns.WrongType(field, "a vector", "Set probabilityCol to a classifier's probability column.")
     return field
+
+
+def _read_probabilities(block: Block, field: Field) -> Lists:
+    if not is_vector(field.type):
+        return read_lists(block, field.name)
+    table = block.matrix(field.name).to_dense()
+    return Lists(np.arange(len(table) + 1) * table.shape[1], table.ravel())
+
+
+def _known_classes(block: Block, label: str, sizes: Array, probabilities: Field) -> Array:
+    labels = columns.read_labels(block, label)
+    if (known := columns.is_index(labels, sizes)).all():
+        return labels
+    if not (is_class := columns.is_index(labels, columns.MAX_CLASSES)).all():
+        columns.refuse_value(block, label, ~is_class, "Labels must be class indices: use StringIndexer.")
+    raise UndefinedMetric(
+        f"column {shown(label)} holds {shown(labels[known.argmin()])}, a class that the model never saw: "
+        f"column {shown(probabilities.name)} covers only the classes below {sizes[known.argmin()]}. "
+        "Train on rows of every class, or drop those rows."
+    )
 
 
 def _ranking_field(schema: Schema, name: str) -> Field:

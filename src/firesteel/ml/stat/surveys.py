@@ -77,7 +77,9 @@ def chi_square(frame: Frame, features_col: str, label_col: str) -> OnePass[Conti
         lambda matrix, block: Contingency.of(matrix, columns.read_labels(block, label)),
         lambda table: table.parts[0].values,
     )
-    survey = Survey(lambda block: checked(count(block)), lambda left, right: checked(left.merge(right)))
+    survey = Survey[Block, Contingency](
+        lambda block: checked(count(block)), lambda left, right: checked(left.merge(right))
+    )
     return OnePass([source.name, label], survey, lambda table: ChiSquare.of(checked(table.added_up())))
 
 

@@ -27,6 +27,10 @@ class SelectorModel(RowModel, HasFeaturesCol, HasOutputCol):
         super().__init__()
         self._selected = selected
 
+    @classmethod
+    def _keeping(cls, selected: Array) -> Self:
+        return cls(selected)
+
     @property
     def selectedFeatures(self) -> list[int]:
         return self._selected.tolist()

@@ -62,7 +62,7 @@ class ChiSqSelector(Selector[Significance, ChiSqSelectorModel], _ChiSqParams):
 
     def _choose(self, findings: Significance) -> ChiSqSelectorModel:
         rule = self.getSelectorType()
-        return ChiSqSelectorModel(np.sort(findings.choose(rule, self.getOrDefault(rule))))
+        return ChiSqSelectorModel._keeping(np.sort(findings.choose(rule, self.getOrDefault(rule))))
 
 
 class _UnivariateParams(HasFeaturesCol, HasOutputCol, HasLabelCol):
@@ -115,4 +115,6 @@ class UnivariateFeatureSelector(Selector[Significance, UnivariateFeatureSelector
         return surveys.f_tests(frame, *names, Anova if self.getLabelType() == "categorical" else Regression)
 
     def _choose(self, findings: Significance) -> UnivariateFeatureSelectorModel:
-        return UnivariateFeatureSelectorModel(findings.choose(self.getSelectionMode(), self._threshold()))
+        return UnivariateFeatureSelectorModel._keeping(
+            findings.choose(self.getSelectionMode(), self._threshold())
+        )

@@ -35,6 +35,6 @@ class VarianceThresholdSelector(Selector[Moments, VarianceThresholdSelectorModel
     def _choose(self, findings: Moments) -> VarianceThresholdSelectorModel:
         variances = findings.squares / max(findings.weight - 1, 1)
         # A variance that equals the threshold may have been rounded up.
-        return VarianceThresholdSelectorModel(
+        return VarianceThresholdSelectorModel._keeping(
             np.flatnonzero(variances > self.getVarianceThreshold() * (1 + 1e-12))
         )
