@@ -19,6 +19,7 @@ from firesteel.core.groups import Dense, OneHot, Sparse
 from firesteel.core.matrix import Matrix
 from firesteel.core.memory import BlockStore
 from firesteel.core.random import uniform
+from firesteel.core.slot_parsing import parse_slots
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 from firesteel.core.vocabulary import Vocabulary
 from firesteel.engine.local import LocalDataset
@@ -75,7 +76,7 @@ def test_wide_slots_keep_their_names_in_little_metadata():
     hot, lazy = Run(Attribute("binary", source="carrier"), 2, ["UA", "DL"]), Names(10**6, str)
     slots = Slots((hashed, hot, *Slots.called(lazy).runs, hot), published=False)
     metadata = slots.metadata()
-    parsed = Slots.parse(metadata["ml_attr"], metadata["firesteel"]["slots"])
+    parsed = parse_slots(metadata["ml_attr"], metadata["firesteel"]["slots"])
     assert len(str(metadata)) < 300 and parsed.metadata() == metadata
     assert [parsed.label(slot) for slot in (17, 2**30 + 1, parsed.size - 2)] == [
         "words[17]",

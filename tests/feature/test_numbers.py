@@ -119,6 +119,13 @@ def test_an_unsized_vector_and_a_repeated_column_interact():
     np.testing.assert_equal([v.toArray() for v in column(made, "o")], [[1, 2, 2, 4], [0, 0, 0, math.nan]])
 
 
+def test_the_first_category_interacts_in_a_sparse_vector_too():
+    indexer = ml.VectorIndexer(inputCol="v", outputCol="i")
+    pipeline = ml.Pipeline(stages=[indexer, ml.Interaction(inputCols=["i"], outputCol="o")])
+    made = pipeline.fit(frame := table([[0], [4], [5]], "sparse")).transform(frame)
+    assert [list(vector.toArray()) for vector in column(made, "o")] == np.eye(3).tolist()
+
+
 def test_an_absent_zero_that_is_no_category_is_invalid():
     model = ml.VectorIndexer(inputCol="v", outputCol="o", handleInvalid="keep").fit(table([[5, 0], [7, 1]]))
     made = model.transform(table([[0, 1], [7, 0]], "sparse"))

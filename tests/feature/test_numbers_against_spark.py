@@ -29,12 +29,13 @@ def rows(ml, seed):
 
 
 def prepared(engine, ml, seed):
-    """With an index, a one-hot vector, and an assembled vector that holds both."""
+    """With an index, a one-hot vector, and assembled vectors that hold them."""
     frame = engine.createDataFrame(list(rows(ml, seed)), NAMES)
     stages = [
         ml.StringIndexer(inputCol="word", outputCol="id"),
         ml.OneHotEncoder(inputCol="id", outputCol="hot"),
         ml.VectorAssembler(inputCols=["id", "x", "hot", "count"], outputCol="all"),
+        ml.VectorAssembler(inputCols=["x", "id"], outputCol="few"),
     ]
     return ml.Pipeline(stages=stages).fit(frame).transform(frame)
 
@@ -75,7 +76,7 @@ PIPELINES = {
     "factors": on_each("ElementwiseProduct", ["mixed"], scalingVec=[2, 0, -1, 1, 1, 1, 3, 0.5]),
     "interact": [
         ("Interaction", {"inputCols": names})
-        for names in (["id"], ["all"], ["x", "count"], ["id", "hot"], ["all", "x", "hot"])
+        for names in (["id"], ["few"], ["x", "count"], ["id", "hot"], ["few", "x", "hot"])
     ],
     "one after another": on_each("RobustScaler", ["all"])
     + on_each("MinMaxScaler", ["o0"])
@@ -84,7 +85,7 @@ PIPELINES = {
     + [("Interaction", {"inputCols": ["o0", "count"]})]
     + on_each("OneHotEncoder", ["o0"]),
 }
-MEMBERS = ("originalMin", "originalMax", "maxAbs", "median", "range", "categoryMaps", "numFeatures")
+MEMBERS = ("originalMin", "originalMax", "maxAbs", "median", "range", "numFeatures")
 
 
 @pytest.mark.parametrize("name", PIPELINES)
@@ -102,6 +103,8 @@ def test_output_equals_sparks(name, frames, spark):
         for member in MEMBERS:
             if hasattr(theirs, member):
                 assert_same_value(getattr(ours, member), getattr(theirs, member), layout=layout)
+        if hasattr(theirs, "categoryMaps"):
+            assert ours.categoryMaps == {slot: dict(each) for slot, each in theirs.categoryMaps.items()}
 
 
 def test_a_size_hint_skips_the_rows_that_spark_skips(spark, session):

@@ -27,6 +27,7 @@ class Sample:
     absent: Array  # its value in the others
     rate: float
     parts: list[Matrix]
+    nbytes: float  # of the parts, roughly
 
     @staticmethod
     def of(matrix: Matrix) -> "Sample":
@@ -35,25 +36,31 @@ class Sample:
             if not isinstance(group, Dense):
                 stored[span] = np.bincount(group.sparse().indices, minlength=group.width)
         part = replace(matrix, layout="dense")
-        return Sample(matrix.rows, stored, (0.0 - centre) * scale, 1.0, [part])._bounded()
+        return Sample(
+            matrix.rows, stored, (0.0 - centre) * scale, 1.0, [part], size_of(part.groups)
+        )._bounded()
 
     def merge(self, other: "Sample") -> "Sample":
         rate = min(self.rate, other.rate)
-        parts = self._thinned(rate).parts + other._thinned(rate).parts
+        left, right = self._thinned(rate), other._thinned(rate)
+        kept = left.parts + right.parts, left.nbytes + right.nbytes
         # Blocks differ in which slots they store. One that stores all of a slot knows no absent value for it.
         absent = np.where(self.stored < self.rows, self.absent, other.absent)
-        return Sample(self.rows + other.rows, self.stored + other.stored, absent, rate, parts)._bounded()
+        return Sample(self.rows + other.rows, self.stored + other.stored, absent, rate, *kept)._bounded()
 
     def _bounded(self) -> "Sample":
-        rows, size = sum(map(len, self.parts)), size_of([part.groups for part in self.parts])
-        excess = min(max(rows / SAMPLE_ROWS, size / SAMPLE_BYTES), rows / (4 * _LEAST_SAMPLE))
+        rows = self.rows * self.rate
+        excess = min(max(rows / SAMPLE_ROWS, self.nbytes / SAMPLE_BYTES), rows / (4 * _LEAST_SAMPLE))
         return self if excess <= 1 else self._thinned(self.rate / excess / 4)
 
     def _thinned(self, rate: float) -> "Sample":
         if rate == self.rate:
             return self
-        parts = (part.take(_picks(len(part), rate / self.rate)) for part in self.parts)
-        return replace(self, rate=rate, parts=[part for part in parts if len(part)])
+        share = rate / self.rate
+        parts = (part.take(_picks(len(part), share)) for part in self.parts)
+        return replace(
+            self, rate=rate, parts=[part for part in parts if len(part)], nbytes=self.nbytes * share
+        )
 
 
 def _picks(count: int, rate: float) -> Array:

@@ -1,6 +1,6 @@
 """What a column's numbers mean: Spark's `ml_attr` metadata, held compactly, plus readable names."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -70,37 +70,45 @@ class Run:
 
     def name(self, index: int) -> str | None:
         """The name in `ml_attr`."""
-        prefix = self.attribute.name
-        if self.suffixes is None:
-            return prefix
-        return f"{prefix}_{self.suffixes[index]}" if prefix else str(self.suffixes[index])
+        return self.attribute.name if self.suffixes is None else f"{self._prefix}{self.suffixes[index]}"
+
+    def names(self) -> list[Any]:
+        """Every `name`, at the speed that a million categories need."""
+        return [self.attribute.name] * self.size if self.suffixes is None else self._spelled(self._prefix, "")
 
     def label(self, index: int) -> str | None:
         """The name for people, such as `carrier=UA`."""
         if self.origin:
             return self.origin.label(index)
-        source = self.attribute.source
-        if not source or self.suffixes is None:
-            return source or self.name(index)
-        suffix = self.suffixes[index]
-        return f"{source}={suffix}" if self.attribute.kind == "binary" else f"{source}[{suffix}]"
+        if self.suffixes is None:
+            return self.attribute.source or self.attribute.name
+        return str(self.suffixes[index]).join(self._around_label)
 
     def stored_labels(self) -> list[Any]:
         """The labels as metadata holds them: as text, or as one pattern for a long run."""
         if self.origin:
             return self.origin.stored_labels()
         known, suffixes = self.attribute, self.suffixes
-        if self.size > _LONG_RANGE and known.source and isinstance(suffixes, range):
-            return [{"source": known.source, "kind": known.kind, "first": suffixes.start, "size": self.size}]
-        if self.size > (_LONG_RANGE if suffixes is None else _MOST_SPELLED) and isinstance(
-            suffixes, Names | None
-        ):
-            return [{"size": self.size}]
         if suffixes is None:
-            return [self.label(0) or ""] * self.size
-        if known.source and known.kind == "binary":  # as `label`, but at the speed that a vocabulary needs
-            return [f"{known.source}={suffix}" for suffix in islice(suffixes, self.size)]
-        return [self.label(index) or "" for index in range(self.size)]
+            return [{"size": self.size}] if self.size > _LONG_RANGE else [self.label(0) or ""] * self.size
+        if isinstance(suffixes, range) and known.source and self.size > _LONG_RANGE:
+            return [{"source": known.source, "kind": known.kind, "first": suffixes.start, "size": self.size}]
+        if isinstance(suffixes, Names) and self.size > _MOST_SPELLED:
+            return [{"size": self.size}]
+        return self._spelled(*self._around_label)
+
+    @property
+    def _prefix(self) -> str:
+        return f"{self.attribute.name}_" if self.attribute.name else ""
+
+    @property
+    def _around_label(self) -> tuple[str, str]:
+        if not (source := self.attribute.source):
+            return self._prefix, ""
+        return (f"{source}=", "") if self.attribute.kind == "binary" else (f"{source}[", "]")
+
+    def _spelled(self, before: str, after: str) -> list[str]:
+        return [f"{before}{suffix}{after}" for suffix in islice(self.suffixes or (), self.size)]
 
     def take(self, indices: Sequence[int]) -> "Run":
         suffixes = None if self.suffixes is None else [self.suffixes[index] for index in indices]
@@ -197,7 +205,9 @@ class Slots:
         for run, positions in self.spans():
             kind, shared = run.attribute.kind, run.attribute.entry()
             if run.suffixes is not None:
-                entries = [{"idx": slot, **shared, "name": run.name(i)} for i, slot in enumerate(positions)]
+                entries = [
+                    {"idx": slot, **shared, "name": name} for slot, name in zip(positions, run.names())
+                ]
             else:
                 entries = (
                     [{"idx": slot, **shared} for slot in positions] if shared or kind != "numeric" else []
@@ -205,55 +215,3 @@ class Slots:
             if entries:
                 attrs.setdefault(kind, []).extend(entries)
         return attrs
-
-    @staticmethod
-    def parse(ml_attr: Mapping[str, Any] | None, labels: Sequence[Any] | None) -> "Slots":
-        origins = Slots(tuple(_label_runs(labels or ())))
-        size = origins.size if ml_attr is None else ml_attr["num_attrs"]
-        attrs = (ml_attr or {}).get("attrs")
-        found = {entry["idx"]: (entry, kind) for kind, entries in (attrs or {}).items() for entry in entries}
-        listed, runs = sorted(found), list[Run]()
-        for origin, span in (origins if origins.size == size and size else Slots.unnamed(size)).spans():
-            inside, done = listed[bisect_left(listed, span.start) : bisect_left(listed, span.stop)], 0
-            for run in _parsed_runs(found, inside, span):
-                suffixes = origin.suffixes and origin.suffixes[done : done + run.size]
-                runs.append(
-                    replace(run, origin=Run(origin.attribute, run.size, suffixes)) if suffixes else run
-                )
-                done += run.size
-        return Slots(tuple(runs), attrs is not None, ml_attr is not None)
-
-
-def _label_runs(stored: Iterable[Any]) -> Iterator[Run]:
-    """The inverse of `Run.stored_labels`."""
-    for is_text, together in groupby(stored, lambda label: isinstance(label, str)):
-        if is_text:
-            yield Run(Attribute(), len(labels := list(together)), labels)
-            continue
-        for each in together:
-            numbers = range(each["first"], each["first"] + each["size"]) if "first" in each else None
-            yield Run(
-                Attribute(each.get("kind", "numeric"), source=each.get("source")), each["size"], numbers
-            )
-
-
-def _parsed_runs(found: Mapping[int, tuple[Any, str]], listed: list[int], span: range) -> Iterator[Run]:
-    """`found` has the entry and the kind of each listed slot. The others are plain numbers."""
-
-    def likeness(pair: tuple[int, int]) -> object:
-        """Equal for neighbours that differ in nothing but their names."""
-        entry, kind = found[pair[1]]
-        return pair[1] - pair[0], kind, "name" in entry, {**entry, "idx": 0, "name": ""}
-
-    done = span.start
-    for _, alike in groupby(enumerate(listed), likeness):
-        slots = [slot for _, slot in alike]
-        if slots[0] > done:
-            yield Run(Attribute(), slots[0] - done)
-        shared, done = Attribute.parse(*found[slots[0]], None), slots[-1] + 1
-        if len(slots) == 1 or shared.name is None:
-            yield Run(shared, len(slots))
-        else:
-            yield Run(replace(shared, name=None), len(slots), [found[slot][0]["name"] for slot in slots])
-    if done < span.stop:
-        yield Run(Attribute(), span.stop - done)

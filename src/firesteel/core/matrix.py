@@ -7,9 +7,17 @@ from typing import Literal
 
 import numpy as np
 
-from firesteel.core import group_kernels as kernels
 from firesteel.core.arrays import Array
-from firesteel.core.groups import Dense, Group, OneHot, Sparse, entry_counts, join_sparse
+from firesteel.core.groups import (
+    Dense,
+    Group,
+    OneHot,
+    Sparse,
+    cell_kernels,
+    entry_counts,
+    entry_kernels,
+    join_sparse,
+)
 from firesteel.core.room import check_room, empty
 
 
@@ -18,8 +26,8 @@ class Matrix:
     """Groups of slots side by side. A cell's value is `(stored - centre) * scale`.
 
     `layout` says which rows users will see as dense vectors: all, none, those for which that is
-    smaller, or those marked in an array. Without a centre, "smaller" goes by the stored values, since a scaler
-    keeps the entries that it is given, even those that it multiplies by zero.
+    smaller, or those marked in an array. Without a centre, "smaller" goes by the stored values, since a
+    scaler keeps the entries that it is given, even those that it multiplies by zero.
     """
 
     rows: int
@@ -132,7 +140,7 @@ class Matrix:
         if self.centre is None and self.scale is None:
             return cells
         out = empty(*shape) if shared else cells
-        kernels.rescale_cells(cells, *self.pending(), out)
+        cell_kernels.rescale_cells(cells, *self.pending(), out)
         return out
 
     def to_columns(self) -> Sequence[Array] | Array:
@@ -140,20 +148,29 @@ class Matrix:
         held = [group for group in self.groups if isinstance(group, Dense) and group.by_column]
         if len(held) == len(self.groups) and self.centre is None and self.scale is None:
             return [column for group in held for column in group.packed.arrays]
-        kernels.transpose(self.to_dense(), out := empty(self.width, self.rows))
+        cell_kernels.transpose(self.to_dense(), out := empty(self.width, self.rows))
         return out
 
     def to_sparse(self) -> Sparse:
         """Compressed rows, which may hold zeros."""
-        joined = join_sparse(self.groups)
         if self.centre is not None:
-            joined = joined.with_zeros(np.flatnonzero(self.centre))
-            joined = replace(joined, values=joined.values - self.centre.take(joined.indices))
-        if self.scale is None:
-            return joined
-        values = empty(len(joined.values))
-        kernels.scale_entries(joined.indices, joined.values, np.ascontiguousarray(self.scale), values)
-        return replace(joined, values=values)
+            return join_sparse(self._applied())
+        return _scaled(join_sparse(self.groups), self.scale)
+
+    def _applied(self) -> tuple[Group, ...]:
+        """The groups, with the centre and the scale in their cells."""
+        (centre, scale), groups = self.pending(), list[Group]()
+        for group, span in self.spans():
+            shifted = np.flatnonzero(centre[span])
+            if not len(shifted) and (scale[span] == 1).all():
+                groups.append(group)
+            elif isinstance(group, Dense) or 3 * len(shifted) > group.width:
+                groups.append(Dense(Matrix(self.rows, (group,), centre[span], scale[span]).to_dense().T))
+            else:
+                sparse = group.sparse().with_zeros(shifted)
+                values = sparse.values - centre[span].take(sparse.indices) if len(shifted) else sparse.values
+                groups.append(_scaled(replace(sparse, values=values), scale[span]))
+        return tuple(groups)
 
     def settled(self) -> "Matrix":
         """The vectors as users see them: one group, with nothing pending, and a layout for each row.
@@ -172,10 +189,7 @@ class Matrix:
         """Makes the choice that "smaller" leaves open, and drops the zeros that it would not keep."""
         if not (isinstance(self.layout, str) and self.layout == "smaller"):
             return self
-        groups, scale = self.groups, self.scale
-        if self.centre is not None:
-            full = self.is_dense or 3 * np.count_nonzero(self.centre) > self.width
-            groups, scale = (Dense(self.to_dense().T) if full else self.to_sparse(),), None
+        groups, scale = (self.groups, self.scale) if self.centre is None else (self._applied(), None)
         groups = tuple(group.without_zeros() if isinstance(group, Sparse) else group for group in groups)
         dense = 3 * entry_counts(groups, self.rows) + 3 >= 2 * self.width
         return Matrix(self.rows, groups, None, scale, dense)
@@ -196,3 +210,11 @@ class Matrix:
             if pending is not None and len(bad := np.flatnonzero(~np.isfinite(pending))):
                 return int(bad[0]), np.nan
         return None
+
+
+def _scaled(sparse: Sparse, scale: Array | None) -> Sparse:
+    if scale is None:
+        return sparse
+    values = empty(len(sparse.values))
+    entry_kernels.scale_entries(sparse.indices, sparse.values, np.ascontiguousarray(scale), values)
+    return replace(sparse, values=values)

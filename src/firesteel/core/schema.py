@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from firesteel.core.attributes import OWN_KEY, Attribute, Slots
 from firesteel.core.errors import AnalysisException, MissingColumn, shown, suggestion
+from firesteel.core.slot_parsing import parse_slots
 
 
 def list_of(kind: pa.DataType) -> pa.DataType:
@@ -94,13 +95,13 @@ class Field:
         """The inverse of `metadata`."""
         notes = dict(metadata or {})
         if is_vector(kind) and "ml_attr" not in notes and "slots" in notes.get(OWN_KEY, ()):
-            slots = Slots.parse(None, notes.pop(OWN_KEY)["slots"])
+            slots = parse_slots(None, notes.pop(OWN_KEY)["slots"])
             return Field(name, kind, nullable, slots=slots, notes=notes)
         if "ml_attr" not in notes or (is_vector(kind) and "num_attrs" not in notes["ml_attr"]):
             return Field(name, kind, nullable, notes=notes)
         ml_attr, own = notes.pop("ml_attr"), notes.pop(OWN_KEY, {})
         if is_vector(kind):
-            return Field(name, kind, nullable, slots=Slots.parse(ml_attr, own.get("slots")), notes=notes)
+            return Field(name, kind, nullable, slots=parse_slots(ml_attr, own.get("slots")), notes=notes)
         attribute = Attribute.parse(ml_attr, ml_attr.get("type", "numeric"), own.get("source"))
         return Field(name, kind, nullable, attribute, notes=notes)
 

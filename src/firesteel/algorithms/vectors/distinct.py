@@ -77,7 +77,7 @@ class Categories:
         return table, at_place, self.slots[(indices == 0) & (self.values != 0)]
 
     def index(self, matrix: Matrix) -> tuple[Matrix, tuple[Array, Array, Array]]:
-        """Indices in place of categories, and the row, slot and value of each unknown one, which comes last."""
+        """The indices, where unknown values come last. Also the rows, slots and values of those."""
         (table, at_place, unlike_zero), matrix = self._lookup, matrix.settled()
         if isinstance(sparse := matrix.groups[0], Sparse):
             sparse = sparse.with_zeros(unlike_zero)

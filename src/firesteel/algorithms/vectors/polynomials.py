@@ -34,7 +34,7 @@ def term_slots(term: int, width: int, degree: int) -> list[int]:
 
 def expanded(matrix: Matrix, degree: int) -> Matrix:
     """For a width whose term count fits an int32."""
-    if degree == 1 or not matrix.width:
+    if not matrix.width:
         return matrix
     matrix, size = matrix.settled(), term_count(matrix.width, degree)
     jumps = np.ones((degree + 1, matrix.width), np.int64)  # from a parent, by its unused degree and the slot
@@ -73,12 +73,11 @@ def _family(jumps: Array, width: int, size: int) -> tuple[Array, Array, Array]:
 
 @kernel
 def _dense_terms(cells: Array, parents: Array, slots: Array, out: Array) -> None:
-    terms = np.ones(len(parents))
     for row in range(len(cells)):
-        for term in range(1, len(terms)):
-            parent = terms[parents[term]]
-            product = parent * cells[row, slots[term]]
-            terms[term] = out[row, np.uint64(term - 1)] = product if product == product or parent else 0.0
+        factors, terms = cells[row], out[row]
+        for place in range(len(terms)):
+            parent = terms[np.uint64(parents[place + 1] - 1)] if parents[place + 1] else 1.0
+            terms[place] = parent * factors[slots[place + 1]] if parent else 0.0
 
 
 @kernel

@@ -47,6 +47,9 @@ class MinMaxScalerModel(ScalerModel, _MinMaxParams):
 
     _statistics, _shown = ("originalMin", "originalMax"), ("min", "max")
 
+    def __init__(self, originalMin: Array, originalMax: Array) -> None:
+        super().__init__(originalMin, originalMax)
+
     @property
     def originalMin(self) -> Vector:
         return compressed(self._values[0])
@@ -90,6 +93,9 @@ class MaxAbsScalerModel(ScalerModel):
     """Divides each slot by its greatest size in training. Zero stays zero."""
 
     _statistics = ("maxAbs",)
+
+    def __init__(self, maxAbs: Array) -> None:
+        super().__init__(maxAbs)
 
     @property
     def maxAbs(self) -> Vector:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from firesteel.algorithms.slot_quantiles import Sample, quantiles
+from firesteel.core.arrays import Array
 from firesteel.core.dataset import Survey
 from firesteel.core.errors import IllegalArgumentException
 from firesteel.core.matrix import Matrix
@@ -41,6 +42,9 @@ class RobustScalerModel(ScalerModel, _RobustParams):
     """Scales each slot of a vector. A slot whose range was zero in training becomes zero."""
 
     _statistics, _shown = ("range", "median"), ("withCentering", "withScaling")
+
+    def __init__(self, range: Array, median: Array) -> None:
+        super().__init__(range, median)
 
     @property
     def range(self) -> Vector:

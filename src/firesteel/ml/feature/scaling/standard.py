@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from firesteel.algorithms.moments import Moments
+from firesteel.core.arrays import Array
 from firesteel.core.block import Block
 from firesteel.core.dataset import Survey
 from firesteel.core.matrix import Matrix
@@ -28,6 +29,9 @@ class StandardScalerModel(ScalerModel, _StandardScalerParams):
     """Scales each slot of a vector. A slot that was constant in training becomes zero."""
 
     _statistics, _shown = ("std", "mean"), ("withMean", "withStd")
+
+    def __init__(self, std: Array, mean: Array) -> None:
+        super().__init__(std, mean)
 
     @property
     def std(self) -> DenseVector:

@@ -64,8 +64,8 @@ class VectorIndexerModel(RowModel, _VectorIndexerParams):
             indexed, (rows, slots, values) = categories.index(columns.read_vectors(block, source, known.size))
             if len(rows) and policy == "error":
                 raise IllegalArgumentException(
-                    f"column {shown(source.name)} holds {shown(values[0])} in slot {slots[0]}, which is no category "
-                    f"of {shown(known.label(slots[0]))}. Set handleInvalid='keep' or 'skip' to accept such rows."
+                    f"column {shown(source.name)} holds {shown(values[0])} in slot {slots[0]}, which is no "
+                    f"category of {shown(known.label(slots[0]))}. Set handleInvalid to 'keep' or 'skip'."
                 )
             block = block.with_columns({output.name: indexed})
             return block.filter(np.bincount(rows, minlength=len(block)) == 0) if policy == "skip" else block

@@ -21,7 +21,7 @@ from firesteel.ml.feature.vectors.joining import Joiner, joined_runs
 
 
 class Interaction(Joiner):
-    """Multiplies each slot of each column by each slot of the others. Categories are one-hot encoded first."""
+    """Multiplies each slot of each column by each slot of the others. It one-hot encodes categories."""
 
     def _operations(self, schema: Schema) -> list[Operation]:
         if not (fields := self._inputs(schema)):

@@ -41,10 +41,11 @@ class VectorSizeHint(RowTransformer, HasInputCol, HasHandleInvalid):
                 vectors = pa.nulls(len(block), VECTOR) if source.type == pa.null() else without_mark(vectors)
                 block, sizes = block.with_columns({name: vectors}), vector_sizes(vectors)
             if policy == "error" and (sizes != size).any():
-                found = sizes[sizes != size][0]
+                other = sizes[sizes != size][0]
+                found = "null" if other < 0 else f"a vector of size {other}"
                 raise IllegalArgumentException(
-                    f"column {shown(name)} holds {'null' if found < 0 else f'a vector of size {found}'}, where "
-                    f"size {size} is expected. Set handleInvalid='skip' to drop such rows."
+                    f"column {shown(name)} holds {found}, where size {size} is expected. "
+                    "Set handleInvalid='skip' to drop such rows."
                 )
             return block.filter(sizes == size) if policy == "skip" else block
 

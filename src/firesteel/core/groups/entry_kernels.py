@@ -1,85 +1,9 @@
-"""The loops behind a Matrix's groups.
-
-Dense cells come as `(memory, places, step)`: slot `j` of a row is `memory[places[j] + row * step]`.
-Compressed rows are written through `free`, which holds each row's next unused entry. They have
-one spare entry at the end.
-"""
+"""The loops over codes and compressed rows."""
 
 import numpy as np
 
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
-
-_TILE = 64  # rows, so that both the source and the target stay in the cache
-
-
-@kernel
-def copy_cells(memory: Array, places: Array, step: int, first: int, out: Array) -> None:
-    """Into the slots of `out` from `first` on."""
-    for low in range(0, len(out), _TILE):
-        tile = out[low : low + _TILE]
-        for slot in range(len(places)):
-            column, target = memory[places[slot] + low * step :], np.uint64(first + slot)
-            for row in range(len(tile)):
-                tile[row, target] = column[np.uint64(row * step)]
-
-
-@kernel
-def pick_cells(cells: Array, slots: Array, out: Array) -> None:
-    for row in range(len(cells)):
-        for place in range(len(slots)):
-            out[row, place] = cells[row, slots[place]]
-
-
-@kernel
-def transpose(cells: Array, out: Array) -> None:
-    for low in range(0, len(cells), _TILE):
-        tile = cells[low : low + _TILE]
-        for slot in range(len(out)):
-            column = out[slot, low:]
-            for row in range(len(tile)):
-                column[row] = tile[row, slot]
-
-
-@kernel
-def rescale_cells(cells: Array, centre: Array, scale: Array, out: Array) -> None:
-    for row in range(len(cells)):
-        for slot in range(len(centre)):
-            out[row, slot] = (cells[row, slot] - centre[slot]) * scale[slot]
-
-
-@kernel
-def count_in_rows(cells: Array, counts: Array) -> None:
-    for row in range(len(cells)):
-        count = 0
-        for slot in range(cells.shape[1]):
-            count += cells[row, slot] != 0
-        counts[row] += count
-
-
-@kernel
-def count_in_columns(memory: Array, places: Array, counts: Array) -> None:
-    for low in range(0, len(counts), 16 * _TILE):
-        tile = counts[low : low + 16 * _TILE]
-        for place in places:
-            column = memory[place + low :]
-            for row in range(len(tile)):
-                tile[row] += column[row] != 0
-
-
-@kernel
-def append_cells(
-    memory: Array, places: Array, step: int, first: int, free: Array, indices: Array, values: Array
-) -> None:
-    spare = len(values) - 1  # Zeros are written here, which needs no branch.
-    for row in range(len(free)):
-        entry = free[row]
-        for slot in range(len(places)):
-            value = memory[np.uint64(places[slot] + row * step)]
-            target = np.uint64(spare + (entry - spare) * (value != 0))
-            indices[target], values[target] = first + slot, value
-            entry += value != 0
-        free[row] = entry
 
 
 @kernel
@@ -114,6 +38,20 @@ def scatter_entries(starts: Array, indices: Array, values: Array, first: int, ou
 def scale_entries(indices: Array, values: Array, scale: Array, out: Array) -> None:
     for entry in range(len(out)):
         out[entry] = values[entry] * scale[np.uint32(indices[entry])]
+
+
+@kernel
+def move_entries(
+    starts: Array, indices: Array, values: Array, places: Array, width: int, out: tuple[Array, Array, Array]
+) -> None:
+    """Each to its slot's place, unless that is `width` or the value is zero."""
+    (new_starts, slots, kept), free = out, 0
+    for row in range(len(starts) - 1):
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            place = places[np.uint32(indices[entry])]
+            slots[np.uint64(free)], kept[np.uint64(free)] = place, values[entry]
+            free += (place < width) & (values[entry] != 0)
+        new_starts[row + 1] = free
 
 
 @kernel
@@ -158,18 +96,6 @@ def add_zeros(starts: Array, indices: Array, values: Array, slots: Array) -> tup
             free += 1
         new_starts[row + 1] = free
     return new_starts, merged[:free], cells[:free]
-
-
-@kernel
-def row_spread(values: Array, weights: Array, total: float, mean: Array, squares: Array) -> None:
-    for row in range(len(values)):
-        for slot in range(len(mean)):
-            gap = values[row, slot] - values[0, slot]
-            mean[slot] += weights[row] * gap
-            squares[slot] += weights[row] * gap * gap
-    for slot in range(len(mean)):
-        squares[slot] = max(squares[slot] - mean[slot] * mean[slot] / total, 0.0)
-        mean[slot] = values[0, slot] + mean[slot] / total
 
 
 @kernel
