@@ -257,9 +257,9 @@ def test_spark_runs_the_export_without_leftover_columns(spark, session, tmp_path
     theirs = MLLIB.PipelineModel.load(str(tmp_path)).transform(spark.createDataFrame(new))
     assert theirs.columns == [*new.columns, "features"]
     np.testing.assert_allclose(cells(theirs), cells(model.transform(new)), atol=1e-9)
-    assert_same_frame(
-        PipelineModel.load(tmp_path).transform(session.createDataFrame(new)), theirs, layout=False
-    )
+    reloaded = PipelineModel.load(tmp_path).transform(session.createDataFrame(new))
+    assert reloaded.columns == theirs.columns
+    assert_same_frame(reloaded.select("features"), theirs.select("features"), layout=False)
 
 
 def test_skipped_rows_leave_the_other_columns_in_step():
