@@ -10,17 +10,17 @@ from firesteel.core.text import java_number
 from firesteel.ml.feature import RegexTokenizer, StopWordsRemover
 from tests.compare import MLLIB, column
 
-PATTERNS = r"""
-\s+ \s \W \W+ \w+ \w \d{2,} , ,|; \s*,\s* [^a-z]+ \p{L}+ [^\p{L}\p{N}]+ \P{IsAlphabetic}+ \p{IsArabic}+ \pL\pM*
-\p{InGreek}+ \p{sc=Han} \p{Punct} (?U)\p{Punct} (?U)\w+ (?U)\W \p{javaWhitespace}+ \p{IsLu}\p{gc=Ll}+ \h+ \v \S+?
-\b\w\w+\b \b (?U)\b\w+ \B\w (?<=[.,])\s (?=\p{Lu}) (?<![a-z])\d (?<=ab|c)\w (?<=a{1,3})b a(?!b)
-[a-z]+(?:'[a-z]+)?|\d+ [a-z&&[^aeiou]]+ [^a[bc]] []a]+ [\w-]+ [+--] [\Q^]\E] \Q.*\E [\v-\r] [a-c&&b-d&&[^c]]
-(?i)AB (?i)é (?iu)É+ (?iu)[à-ÿ]+ (?i)\p{Lower}+ (?i:a)b (?i)a(?-i)b (?iu)s (?i)[^B] (a(?i)b|c)a
-^\w \w$ (?m)^\w+ (?m).$ \A. .\z .\Z . (?s). (?d).+ (?dm)^. \R \R{2} (?:\R)+\w
-(\w)\1 (?<x>[ab])c?\k<x> (a)|\1b (a|ab)(c|bcd) a*+a (?>a|ab)c (?:a|b){2,3}? (a*)*b (?:a?){2}b (|a)+b a{2}+
-\x41|\u00e9|\0142 \x{1F642}+ \uD83D\uDE42 🙂|🚀 [🙂-🚀] \cJ|\t \N{COMMA}
-""".split()
-PATTERNS += ["(?x) a b # comment\n | [ c , ]", " ", ", ?"]
+_LISTED = r"""
+\s+ \s \W \W+ \w+ \w \d{2,} , ,|; \s*,\s* [^a-z]+ \p{L}+ [^\p{L}\p{N}]+ \P{IsAlphabetic}+ \p{IsArabic}+
+\pL\pM* \p{InGreek}+ \p{sc=Han} \p{Punct} (?U)\p{Punct} (?U)\w+ (?U)\W \p{javaWhitespace}+
+\p{IsLu}\p{gc=Ll}+ \h+ \v \S+? \b\w\w+\b \b (?U)\b\w+ \B\w (?<=[.,])\s (?=\p{Lu}) (?<![a-z])\d
+(?<=ab|c)\w (?<=a{1,3})b a(?!b) [a-z]+(?:'[a-z]+)?|\d+ [a-z&&[^aeiou]]+ [^a[bc]] []a]+ [\w-]+ [+--]
+[\Q^]\E] \Q.*\E [\v-\r] [a-c&&b-d&&[^c]] (?i)AB (?i)é (?iu)É+ (?iu)[à-ÿ]+ (?i)\p{Lower}+ (?i:a)b
+(?i)a(?-i)b (?iu)s (?i)[^B] (a(?i)b|c)a ^\w \w$ (?m)^\w+ (?m).$ \A. .\z .\Z . (?s). (?d).+ (?dm)^. \R
+\R{2} (?:\R)+\w (\w)\1 (?<x>[ab])c?\k<x> (a)|\1b (a|ab)(c|bcd) a*+a (?>a|ab)c (?:a|b){2,3}? (a*)*b
+(?:a?){2}b (|a)+b a{2}+ \x41|\u00e9|\0142 \x{1F642}+ \uD83D\uDE42 🙂|🚀 [🙂-🚀] \cJ|\t \N{COMMA}
+"""
+PATTERNS = [*_LISTED.split(), "(?x) a b # comment\n | [ c , ]", " ", ", ?"]
 
 TEXTS = [
     "",

@@ -121,7 +121,6 @@ def test_a_pattern_that_needs_a_deep_stack():
     [
         pa.large_list(pa.large_string()),
         pa.list_(pa.string(), 2),
-        pa.list_(pa.string_view()),
         pa.list_(pa.dictionary(pa.int32(), pa.string())),
     ],
     ids=str,

@@ -1,6 +1,6 @@
 """Arrow's strings as kernels see them: offsets into bytes, read a character or eight bytes at a time."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ from firesteel.core.jit import kernel
 
 SLACK = 16
 U = np.uint64  # An index of this type spares Numba its check for a negative one.
+S: Any = np.int64  # Numba takes `int` of an unsigned number for unsigned.
 
 
 class Texts(NamedTuple):
@@ -98,7 +99,7 @@ def copy(data: Array, start: int, stop: int, out: Array, free: int) -> int:
 @kernel
 def decode(data: Array, at: int) -> tuple[int, int]:
     """A code point and its size in bytes. Damaged text gives some valid code point."""
-    lead = np.int64(data[U(at)])
+    lead = S(data[U(at)])
     if lead < 0xC0:
         return lead, 1
     point = (lead & 0x3F) << 6 | data[U(at + 1)] & 0x3F

@@ -6,7 +6,7 @@ import numpy as np
 
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
-from firesteel.core.utf8 import Texts, U, first_bytes, load, scratch
+from firesteel.core.utf8 import S, Texts, U, first_bytes, load, scratch
 
 _ODD, _OTHER_ODD = U(0x9E3779B97F4A7C15), U(0xD6E8FEB86659FD93)
 _FREE = -1
@@ -50,7 +50,7 @@ def _key(data: Array, start: int, size: int) -> tuple[np.uint64, np.uint64]:
 @kernel(forceinline=True)
 def _home(head: np.uint64, tail: np.uint64, places: int) -> int:
     mixed = head * _ODD + tail
-    return np.int64((mixed ^ mixed >> U(32)) * _OTHER_ODD >> U(32)) & (places - 1)
+    return S((mixed ^ mixed >> U(32)) * _OTHER_ODD >> U(32)) & (places - 1)
 
 
 @kernel(forceinline=True)

@@ -7,7 +7,7 @@ import numpy as np
 from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
 from firesteel.core.jit import kernel
-from firesteel.core.utf8 import U, scratch
+from firesteel.core.utf8 import S, U, scratch
 
 _BATCH = 4096  # entries that are sorted together, within the fastest caches
 _MAX_DIGIT = 11
@@ -101,8 +101,8 @@ def _bags(
         for row in range(low, high):
             last, first = -1, 0
             for entry in range(starts[row] - base, starts[row + 1] - base):
-                slot = np.int64(np.uint32(spare[U(entry)]))
-                fresh = np.int64(slot != last)
+                slot = S(np.uint32(spare[U(entry)]))
+                fresh = S(slot != last)
                 count, first, last = count + fresh, first + (entry - first) * fresh, slot
                 indices[U(count - 1)], values[U(count - 1)] = slot, entry - first + 1
             count -= last == width

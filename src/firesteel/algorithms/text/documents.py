@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
-from firesteel.core.utf8 import Texts, U, copy
+from firesteel.core.utf8 import S, Texts, U, copy
 
 
 def flattened(lists: pa.Array) -> tuple[Array, pa.Array]:
@@ -62,7 +62,7 @@ def _keep(starts: Array, words: Texts, kept: Array, new_starts: Array, out: Text
         for word in range(starts[row], starts[row + 1]):
             end = copy(words.data, words.starts[U(word)], words.starts[U(word + 1)], out.data, free)
             out.starts[U(count + 1)] = end
-            keep = np.int64(kept[U(word)])  # Arithmetic, since a branch here could not be predicted.
+            keep = S(kept[U(word)])  # Arithmetic, since a branch here could not be predicted.
             count, free = count + keep, free + (end - free) * keep
         new_starts[row + 1] = count
 

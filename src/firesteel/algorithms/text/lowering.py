@@ -8,7 +8,7 @@ import numpy as np
 from firesteel.algorithms.text.facts import POINTS, case_table, ranges
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
-from firesteel.core.utf8 import Texts, U, decode, encode, load, step_back, store
+from firesteel.core.utf8 import S, Texts, U, decode, encode, load, step_back, store
 
 _PLAIN, _TURKIC, _LITHUANIAN = range(3)
 _RULES = {"tr": _TURKIC, "az": _TURKIC, "lt": _LITHUANIAN}
@@ -104,7 +104,7 @@ def _lower(texts: Texts, table: Array, roles: Array, rules: int, out: Texts) -> 
                 store(out.data, free, word | (capitals & U(0x80) * _EACH_BYTE) >> U(2))
                 size, high = 8, word & U(0x80) * _EACH_BYTE
                 if high:  # Count the bytes before the first that is not ASCII.
-                    size = np.int64(((high ^ (high - U(1))) >> U(8) & _EACH_BYTE) * _EACH_BYTE >> U(56))
+                    size = S(((high ^ (high - U(1))) >> U(8) & _EACH_BYTE) * _EACH_BYTE >> U(56))
                 size = min(size, stop - at)
                 at, free = at + size, free + size
                 continue

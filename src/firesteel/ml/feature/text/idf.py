@@ -91,7 +91,10 @@ class IDF(OnePassLearner[IDFModel], _IDFParams):
 
         def finish(seen: _Seen) -> IDFModel:
             holders, documents = seen
-            kept = holders >= least
-            return IDFModel(np.log((documents + 1) / (holders + 1)) * kept, holders * kept, documents)
+            holders[holders < least] = 0
+            used = np.flatnonzero(holders > 0)  # Most hashed slots may be empty.
+            idf = np.full(len(holders), 0.0 if least else np.log(documents + 1))
+            idf[used] = np.log((documents + 1) / (holders[used] + 1))
+            return IDFModel(idf, holders, documents)
 
         return OnePass([source.name], Survey(summarise, merge), finish)
