@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import Result, measure, watch
+from benchmarks.stages import races
 from benchmarks.tables import FLIGHTS
 
 OURS = {
@@ -93,6 +94,9 @@ def main() -> None:
         for work in cluster.WORKS:
             if re.search(options.pattern, f"{work}/cluster"):
                 report(work, "cluster", cluster.race(work, takes_part, options.patience))
+        for name, race in races().items():
+            if race.spark_rows and re.search(options.pattern, f"{name}/stage-on-spark"):
+                report(name, "stage-on-spark", cluster.stage_race(race, takes_part, options.patience))
 
 
 main()

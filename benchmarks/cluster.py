@@ -12,10 +12,15 @@ from functools import cache, partial
 from typing import Any
 
 import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from benchmarks import jobs
 from benchmarks.measure import Result, timed
+from benchmarks.stages import Library, Race
 from benchmarks.tables import Table, flights
+from firesteel.core.spark_schema import schema_to_json
+from firesteel.engine import open_frame
 from firesteel.engine.spark.dataset import COLLECT_LIMIT
 
 WORKS = [
@@ -30,28 +35,40 @@ WORKS = [
 
 
 @cache
-def _setting() -> tuple[Any, Table, Any, Any]:
+def session() -> Any:
     from pyspark.find_spark_home import _find_spark_home
 
     from benchmarks.contenders import spark_session
 
     os.environ.update(SPARK_HOME=_find_spark_home(), SPARK_SCALA_VERSION="2.12")
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
-    session, table = spark_session("local-cluster[2,1,4096]", **{"spark.executor.memory": "4g"}), flights(13)
-    frames = []
+    return spark_session("local-cluster[2,1,4096]", **{"spark.executor.memory": "4g"})
+
+
+def cached(table: pa.Table) -> Any:
+    """The table in the executors' memory."""
+    from pyspark.sql.types import StructType
+
+    schema = StructType.fromJson(schema_to_json(open_frame(table).schema))
     with tempfile.TemporaryDirectory() as folder:
-        for name, rows in (("train", table.train), ("test", table.test)):
-            rows.to_parquet(path := f"{folder}/{name}", row_group_size=-(-len(rows) // 16))
-            frames.append(session.read.parquet(path).cache())
-            frames[-1].count()
-    train, test = frames
-    return session, table, train, test
+        pq.write_table(table, f"{folder}/rows.parquet", row_group_size=-(-len(table) // 16))
+        frame = session().read.schema(schema).parquet(folder).cache()
+        frame.count()
+    return frame
+
+
+@cache
+def _setting() -> tuple[Table, Any, Any]:
+    table = flights(13)
+    return table, *(
+        cached(pa.Table.from_pandas(rows, preserve_index=False)) for rows in (table.train, table.test)
+    )
 
 
 def _auc(model: Any) -> str:
     from pyspark.ml.evaluation import BinaryClassificationEvaluator
 
-    scored = model.transform(_setting()[3])
+    scored = model.transform(_setting()[2])
     return f"AUC {BinaryClassificationEvaluator(rawPredictionCol='probability').evaluate(scored):.4f}"
 
 
@@ -64,9 +81,9 @@ def _python_bytes() -> int:
     return max(sizes)
 
 
-def _run(work: Callable[[], Any], quality: Callable[[Any], str], patience: float) -> Result:
+def run(work: Callable[[], Any], quality: Callable[[Any], str], patience: float) -> Result:
     """Also counts the Spark jobs of one run, and the bytes that their tasks send to the driver."""
-    context, groups, peak, done = _setting()[0].sparkContext, [], [0], threading.Event()
+    context, groups, peak, done = session().sparkContext, [], [0], threading.Event()
     deadline = time.perf_counter() + patience
 
     def once() -> Any:
@@ -101,7 +118,7 @@ def _run(work: Callable[[], Any], quality: Callable[[Any], str], patience: float
 def _transform(package: str, work: str) -> Callable[[], Any]:
     from pyspark.sql import functions as F
 
-    _, table, train, _ = _setting()
+    table, train, _ = _setting()
     model = jobs.estimator(package, "logistic", table).fit(train.limit(300_000))
     unused = 100 if work.endswith("wide") else 0
     frame = train.select("*", *((F.col("distance_km") + n).alias(f"unused{n}") for n in range(unused)))
@@ -113,14 +130,35 @@ def _transform(package: str, work: str) -> Callable[[], Any]:
 
 def race(work: str, takes_part: Callable[[str], bool], patience: float) -> Iterator[tuple[str, Result]]:
     """A contender is stopped after `patience` seconds, so its time is then a lower bound."""
-    session, table, train, _ = _setting()
+    table, train, _ = _setting()
     contenders = [("Firesteel (distributed)", "firesteel", "0"), ("MLlib", "pyspark", "0")]
     if not work.startswith("transform"):
         contenders.insert(1, ("Firesteel (collecting)", "firesteel", "1GB"))
     for name, package, limit in filter(lambda each: takes_part(each[0]), contenders):
-        session.conf.set(COLLECT_LIMIT[0], limit)
+        session().conf.set(COLLECT_LIMIT[0], limit)
         if work.startswith("transform"):
-            yield name, _run(_transform(package, work), lambda _: "rows discarded", patience)
+            yield name, run(_transform(package, work), lambda _: "rows discarded", patience)
         else:
             jobs.estimator(package, work.removesuffix("-search"), table).fit(train.sample(0.002))  # warms up
-            yield name, _run(partial(jobs.estimator(package, work, table).fit, train), _auc, patience)
+            yield name, run(partial(jobs.estimator(package, work, table).fit, train), _auc, patience)
+
+
+def _learn(work: Any, frame: Any) -> Any:
+    """A fit, a metric or a statistic."""
+    made = (getattr(work, "fit", None) or getattr(work, "evaluate", work))(frame)
+    return made.collect() if hasattr(made, "collect") else made
+
+
+def stage_race(
+    race: Race, takes_part: Callable[[str], bool], patience: float
+) -> Iterator[tuple[str, Result]]:
+    frame = cached(race.table(race.spark_rows))
+    session().conf.set(COLLECT_LIMIT[0], "0")
+    for name, package in {"Firesteel (distributed)": "firesteel", "MLlib": "pyspark"}.items():
+        try:
+            work = race.make(Library(package))
+        except AttributeError:  # MLlib lacks our additions.
+            continue
+        if takes_part(name):
+            yield name, run(partial(_learn, work, frame), lambda _: f"{race.spark_rows:,} rows", patience)
+    frame.unpersist()

@@ -39,7 +39,7 @@ class Library:
         self._modules = [import_module(f"{package}.ml.{name}") for name in (*STAGE_MODULES, "linalg", "stat")]
 
     def __getattr__(self, name: str) -> Any:
-        return next(getattr(module, name) for module in self._modules if hasattr(module, name))
+        return getattr(next((module for module in self._modules if hasattr(module, name)), None), name)
 
 
 def races() -> dict[str, Race]:
