@@ -67,7 +67,7 @@ def state(value, without=lambda param: False):
         return "NaN" if value != value else value
     held = {name: found for name in _HELD if not hasattr(found := vars(value).get(name), "typeConverter")}
     params = {p.name: v for p, v in value.extractParamMap().items() if value.isSet(p) or not without(p)}
-    if "outputCols" in params:
+    if "outputCols" in params or (hasattr(value, "targetType") and not value.isSet("outputCol")):  # unused
         del params["outputCol"]
     kept = {name: found for name, found in (held | params).items() if found is not None}
     return {"class": type(value).__name__, "uid": value.uid, **state(kept, without)}

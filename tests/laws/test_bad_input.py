@@ -35,7 +35,7 @@ def test_a_missing_column(entry, fitted):
 def test_a_column_of_the_wrong_type(entry, fitted):
     table = embedded().toArrow().drop_columns(entry.needs)
     with refusal(stage := ours(entry, fitted), repr(entry.needs)):
-        outcome(stage, table.append_column(entry.needs, [[["text"]] * len(table)]))
+        outcome(stage, table.append_column(entry.needs, [[{"a": "text"}] * len(table)]))
 
 
 @each_of([entry for entry in ENTRIES if not hasattr(entry.make(), "transform")])

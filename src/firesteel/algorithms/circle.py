@@ -7,9 +7,17 @@ import numpy as np
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
 
-# Taylor's series, highest power first. Within a quarter turn of zero, the next term is below 1e-17.
-_SINE = np.array([(-1) ** n / math.factorial(2 * n + 1) for n in range(10, -1, -1)])
-_COSINE = np.array([(-1) ** n / math.factorial(2 * n) for n in range(10, -1, -1)])
+# Taylor's series in the square of an angle. Within a quarter turn of zero, the next term is below 1e-17.
+_SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(11))
+_COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(11))
+
+
+@kernel(fastmath={"contract"}, forceinline=True)
+def _series(terms: tuple[float, ...], x: float) -> float:
+    a, b, c, d, e, f, g, h, i, j, k = terms
+    square = x * x
+    even = a + square * (c + square * (e + square * (g + square * (i + square * k))))
+    return even + x * (b + square * (d + square * (f + square * (h + square * j))))
 
 
 @kernel(fastmath={"contract"})
@@ -20,9 +28,6 @@ def on_circle(values: Array, period: float) -> tuple[Array, Array]:
     for row in range(len(values)):
         turns = (values[row] - np.rint(values[row] * rate) * period) * rate
         half = (turns - np.rint(turns)) * math.pi
-        square, sine, cosine = half * half, 0.0, 0.0
-        for term in range(len(_SINE)):
-            sine, cosine = sine * square + _SINE[term], cosine * square + _COSINE[term]
-        sine *= half
+        sine, cosine = half * _series(_SINE, half * half), _series(_COSINE, half * half)
         sines[row], cosines[row] = 2 * sine * cosine, (cosine - sine) * (cosine + sine)
     return sines, cosines

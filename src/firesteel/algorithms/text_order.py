@@ -65,9 +65,9 @@ def _sort_runs(starts: Array, data: Array, rows: Array, ends: Array) -> None:
                 work.append((free[byte], free[byte] + free[byte + 1], depth, shift - 8))
             free[byte + 1] += free[byte]
         for at in range(low, high):
-            byte = np.int64(digits[at] >> U(shift) & U(0xFF))
-            spare_digits[free[byte]], spare_rows[free[byte]] = digits[at], rows[at]
-            free[byte] += 1
+            pile = np.int64(digits[at] >> U(shift) & U(0xFF))
+            spare_digits[free[pile]], spare_rows[free[pile]] = digits[at], rows[at]
+            free[pile] += 1
         for at in range(low, high):
             digits[at], rows[at] = spare_digits[at], spare_rows[at]
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from firesteel.core.arrays import Array
 from firesteel.core.matrix import Matrix
 from firesteel.core.memory import size_of
-from firesteel.core.schema import Field
+from firesteel.core.schema import Field, plain_type
 from firesteel.core.unpacking import gaps_filled, spelled_out
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 
@@ -93,8 +93,17 @@ def block_spans(rows: int, cells: int) -> list[tuple[int, int]]:
 
 
 def cell_count(table: pa.Table) -> int:
-    nested = sum(column.nbytes // 8 for column in table.columns if pa.types.is_nested(column.type))
-    return table.num_rows * table.num_columns + nested
+    """Texts and nested values count by their size."""
+    large = (c for c in table.columns if pa.types.is_nested(c.type) or plain_type(c.type) == pa.string())
+    sizes = (_size(column) // (8 if pa.types.is_nested(column.type) else 16) for column in large)
+    return table.num_rows * table.num_columns + sum(sizes)
+
+
+def _size(column: pa.ChunkedArray) -> int:
+    try:
+        return column.nbytes
+    except pa.ArrowTypeError:  # Some PyArrows cannot measure a slice of views.
+        return column.get_total_buffer_size()
 
 
 def table_blocks(table: pa.Table, first_key: int = 0) -> Iterator[Block]:

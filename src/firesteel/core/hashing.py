@@ -133,26 +133,28 @@ def _same_text(values: _Values, row: int, others: _Values, position: int) -> boo
     return difference == 0
 
 
-@kernel(forceinline=True)
-def _put(table: Array, head: Any, tail: Any, position: int) -> None:
-    place = _home(head, tail, table)
-    while table[place, 1]:
-        place = _next(place, table)
-    table[place, 0], table[place, 1], table[place, 2] = head, tail, position
-
-
 @kernel(_nrt=False)
 def _move(old: Array, table: Array) -> None:
-    for place in range(len(old)):
-        if old[place, 1]:
-            _put(table, old[place, 0], old[place, 1], old[place, 2])
+    for at in range(len(old)):
+        if old[at, 1]:
+            place = _home(old[at, 0], old[at, 1], table)
+            while table[place, 1]:
+                place = _next(place, table)
+            table[place, 0], table[place, 1], table[place, 2] = old[at, 0], old[at, 1], old[at, 2]
 
 
 @kernel(_nrt=False)
 def _enter(known: _Values, count: int, table: Array) -> None:
-    for position in range(count - 1, -1, -1):
-        head, tail = _key(known, position)
-        _put(table, head, tail, position)
+    """In order, since the first are often the most frequent, and should get their own places."""
+    for row in range(count):
+        head, tail = _key(known, row)
+        place = _home(head, tail, table)
+        while table[place, 1]:
+            equal = (table[place, 0] == head) & (table[place, 1] == tail)
+            if equal and (tail < _LONG or _same_text(known, row, known, np.int64(table[place, 2]))):
+                break
+            place = _next(place, table)
+        table[place, 0], table[place, 1], table[place, 2] = head, tail, row
 
 
 @kernel(_nrt=False)

@@ -34,7 +34,7 @@ class Vocabulary(Sequence[str]):
 
     @cached_property
     def _list(self) -> list[str]:
-        return self.texts.to_pylist()
+        return self.texts.to_numpy(zero_copy_only=False).tolist()  # far quicker than `to_pylist`
 
     @cached_property
     def _lookup(self) -> Lookup:

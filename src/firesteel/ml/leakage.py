@@ -4,6 +4,8 @@ import warnings
 from typing import Any
 from weakref import WeakKeyDictionary, ref
 
+from firesteel.ml.util.portability import nested_stages
+
 # Kept beside the models rather than in them, so that neither a copy nor a pickle holds a frame.
 _fitted_on: WeakKeyDictionary[Any, ref[Any]] = WeakKeyDictionary()
 
@@ -12,15 +14,21 @@ class LeakageWarning(UserWarning):
     """Each row's new columns were computed from its own label, among others."""
 
 
-def note_training_rows(model: Any, dataset: Any) -> None:
-    _fitted_on[model] = ref(dataset)
+def cross_fits(stages: Any) -> bool:
+    return any(getattr(stage, "_cross_fits", False) for stage in nested_stages(stages))
+
+
+def note_training_rows(estimator: Any, model: Any, dataset: Any) -> None:
+    """A pipeline that predicts has already trained on the right encodings, and may score any rows."""
+    if cross_fits(estimator) and not any(each.hasParam("predictionCol") for each in nested_stages(estimator)):
+        _fitted_on[model] = ref(dataset)
 
 
 def warn_of_training_rows(model: Any, dataset: Any) -> None:
     if _fitted_on and (training := _fitted_on.get(model)) and training() is dataset:
         warnings.warn(
-            f"{type(model).__name__} was fitted on these rows, so each one's encoding holds its own label. "
-            "To train on them, put the encoder in a Pipeline, or use encoder.fitTransform(frame).",
+            f"{type(model).__name__} was fitted on these rows, so their own labels are in their target "
+            "encodings. To train on them, use fitTransform(frame), or put the learner in the Pipeline too.",
             LeakageWarning,
             stacklevel=4,
         )

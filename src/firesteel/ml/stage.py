@@ -17,7 +17,7 @@ from firesteel.core.threads import one_blas_thread
 from firesteel.engine import Frame, open_frame
 from firesteel.ml.base import Estimator, Evaluator, Model, Transformer
 from firesteel.ml.columns import examples_from
-from firesteel.ml.leakage import note_training_rows, warn_of_training_rows
+from firesteel.ml.leakage import cross_fits, note_training_rows, warn_of_training_rows
 from firesteel.ml.param import ParamMap, Params
 from firesteel.ml.util import DefaultParamsReadable, DefaultParamsWritable
 
@@ -187,8 +187,7 @@ class Learner(Stage, Estimator[M]):
 
     def _fit(self, dataset: Any) -> M:
         model = self._fit_variants(open_frame(dataset), [self])[0]
-        if self._cross_fits:
-            note_training_rows(model, dataset)
+        note_training_rows(self, model, dataset)
         return model
 
     def fitTransform(self, dataset: Any) -> tuple[M, Any]:
@@ -238,7 +237,7 @@ def _plainly(plan: OnePass[S, M]) -> OnePass[S, Trained[M]]:
 
 def train_together(frame: Frame, learners: Sequence[OnePassLearner[Any]]) -> list[Trained[Any]]:
     """Fit stages that do not depend on each other, in one pass."""
-    if any(learner._cross_fits for learner in learners):
+    if cross_fits(list(learners)):
         frame = frame.with_fixed_keys()
     return _run_plans(frame, learners, lambda learner: learner._plan_training(frame))
 

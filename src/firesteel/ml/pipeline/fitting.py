@@ -7,6 +7,7 @@ from typing import Any
 
 from firesteel.core.schema import Schema
 from firesteel.engine import Frame
+from firesteel.ml.leakage import cross_fits
 from firesteel.ml.pipeline.running import (
     apply_stages,
     check_stages,
@@ -18,7 +19,6 @@ from firesteel.ml.pipeline.running import (
     train_variants,
 )
 from firesteel.ml.stage import Learner, OnePassLearner, RowTransformer, Trained, train_together
-from firesteel.ml.util.portability import nested_stages
 
 
 def alike(a: Any, b: Any) -> bool:
@@ -66,7 +66,7 @@ def train_recipes(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[T
             rests = [recipe[len(fitted) :] for recipe in recipes]
             if not any(is_estimator(stage) for rest in rests for stage in rest):
                 return [[*fitted, *map(Trained.plainly, rest)] for rest in rests]
-            if fresh and any(getattr(stage, "_cross_fits", False) for stage in nested_stages(rests)):
+            if fresh and cross_fits(rests):
                 frame = frame.with_fixed_keys()
             if fresh and _rereads(rests):
                 frame = kept.enter_context(frame.persist(_columns_ahead(rests, frame.schema)))

@@ -21,6 +21,7 @@ def lookup_stages(name: str, output: str, known: Known, numbers: Array) -> list[
     key, index, text, last = (
         sql_text.working_name(output, role) for role in ("key", "index", "text", "copy")
     )
+    replaces = output.lower() == name.lower()
     prefix, null = f"{name}=", f"{name} is null"
     labels = [*(prefix + each for each in known.texts().to_pylist()), null]
     rows = np.append(np.arange(known.unseen), [known.missing, known.unseen])
@@ -32,8 +33,8 @@ def lookup_stages(name: str, output: str, known: Known, numbers: Array) -> list[
         adding({key: f"coalesce({spelled}, {sql_text.text(null)})"}),
         StringIndexerModel.from_labels(labels, key, index, policy),
         IndexToString(inputCol=index, outputCol=text, labels=list(map(repr, numbers[rows].tolist()))),
-        adding({last if output == name else output: f"CAST({text} AS DOUBLE)"}),
+        adding({last if replaces else output: f"CAST({text} AS DOUBLE)"}),
     ]
-    if output == name:  # Of Spark's stages, only an imputer can replace a column.
+    if replaces:  # Of Spark's stages, only an imputer can replace a column.
         stages.append(ImputerModel({last: 0.0})._set(inputCol=last, outputCol=output))
     return stages

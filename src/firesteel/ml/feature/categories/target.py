@@ -124,6 +124,7 @@ class TargetEncoder(OnePassLearner[TargetEncoderModel], TargetParams):
         needed = [*(field.name for field in fields), label, *folds.columns]
         return OnePass(needed, survey, lambda found: finish(tabulated(found)))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _model(self, tables: Tables) -> TargetEncoderModel:
         found, label = [], shown(self.getLabelCol())
         for known, sums in tables:

@@ -60,8 +60,8 @@ class TargetParams(Stage, HasColumnPairs, HasLabelCol, HasHandleInvalid):
         return [output for _, output in self._pairs()]
 
     def _output(self, schema: Schema, name: str, output: str) -> Field:
-        """It may replace its own input, unless another pair reads that too."""
-        if output != schema[name].name or [each for each, _ in self._pairs()].count(name) > 1:
+        """It may replace its own input, unless that is read for something else too."""
+        if output != schema[name].name or self._reads().count(name) > 1:
             columns.new_name(schema, output, "outputCol")
         return Field(output, pa.float64())
 
