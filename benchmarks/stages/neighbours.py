@@ -14,7 +14,7 @@ from firesteel.core.threads import thread_count
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 
 TABLES, PRIME, SLOTS = 5, 2038074743, 1 << 18
-WORDS, TOPICS, SENTENCE = 20_000, 200, 20
+WORDS, TOPICS, SENTENCE = 10_000, 200, 20
 
 
 def points(rows: int) -> pa.Table:
@@ -32,14 +32,14 @@ def sets(rows: int) -> pa.Table:
 
 
 def corpus(rows: int) -> pa.Table:
-    """Words follow Zipf's law. Word n belongs to topic n % TOPICS, as do a third of a sentence's words."""
+    """Words follow Zipf's law. Word n belongs to topic n % TOPICS, as do half of a sentence's words."""
     random = np.random.default_rng(0)
     weights = 1 / np.arange(10, WORDS + 10)
     words = random.choice(WORDS, (rows, SENTENCE), p=weights / weights.sum())
     on_topic = random.integers(WORDS // TOPICS, size=words.shape) * TOPICS + random.integers(
         TOPICS, size=(rows, 1)
     )
-    words = np.where(random.random(words.shape) < 1 / 3, on_topic, words)
+    words = np.where(random.random(words.shape) < 0.5, on_topic, words)
     spelled = pa.array([f"w{number}" for number in range(WORDS)]).take(words.ravel())
     return pa.table(
         {"words": pa.ListArray.from_arrays(np.arange(rows + 1, dtype=np.int32) * SENTENCE, spelled)}
@@ -50,12 +50,17 @@ def _matrix(table: pa.Table) -> Matrix:
     return matrix_from_arrow(table["features"].combine_chunks(), "features")
 
 
+def _as_hashes(buckets: Array) -> pa.Array:
+    vectors = matrix_to_arrow(Matrix.from_dense(buckets.reshape(-1, 1)))
+    return pa.FixedSizeListArray.from_arrays(vectors, TABLES)
+
+
 def numpy_projections(table: pa.Table) -> Job:
     values = _matrix(table).to_dense()
 
-    def job() -> Array:
+    def job() -> pa.Array:
         lines = np.random.default_rng(0).normal(size=(values.shape[1], TABLES))
-        return np.floor(values @ (lines / np.linalg.norm(lines, axis=0) / 0.5))
+        return _as_hashes(np.floor(values @ (lines / np.linalg.norm(lines, axis=0) / 0.5)))
 
     return job
 
@@ -63,14 +68,13 @@ def numpy_projections(table: pa.Table) -> Job:
 def numpy_min_hashes(table: pa.Table) -> Job:
     sparse = _matrix(table).to_sparse()
 
-    def job() -> Array:
+    def job() -> pa.Array:
         members, lines = (
             sparse.indices + np.int64(1),
             np.random.default_rng(0).integers(1, PRIME, (TABLES, 2)),
         )
-        return np.array(
-            [np.minimum.reduceat((members * a + b) % PRIME, sparse.starts[:-1]) for a, b in lines]
-        )
+        least = [np.minimum.reduceat((members * a + b) % PRIME, sparse.starts[:-1]) for a, b in lines]
+        return _as_hashes(np.column_stack(least))
 
     return job
 
@@ -132,7 +136,7 @@ RACES = [
     Race(
         "Word2Vec",
         corpus,
-        50_000,
+        60_000,
         lambda ml: ml.Word2Vec(inputCol="words", outputCol="meaning", seed=1),
         {"gensim": gensim_skip_gram},
         spark_rows=100_000,

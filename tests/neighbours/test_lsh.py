@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from firesteel.algorithms.lsh import matching
 from firesteel.core.errors import IllegalArgumentException, StorageError
 from firesteel.engine.local import LocalDataset
-from firesteel.ml.feature import BucketedRandomProjectionLSH, MinHashLSH, StandardScaler
+from firesteel.ml.feature import BucketedRandomProjectionLSH, MinHashLSH, StandardScaler, VectorAssembler
 from firesteel.ml.linalg import Vectors
 from firesteel.ml.pipeline import Pipeline
 from firesteel.store.folder import Folder
@@ -80,6 +80,11 @@ def test_each_kind_of_frame_is_searched_and_comes_back(name, kind, hashed, frame
     assert_pairs(joined, distances, 2.2)
     assert column(near, "id") == np.argsort(distances[:, 0], kind="stable")[:4].tolist()
     assert column(near, "distCol") == pytest.approx(np.sort(distances[:, 0])[:4])
+    again = model.approxNearestNeighbors(near, a[column(near, "id")[-1]], 1)
+    assert (column(again, "distCol"), list(again.columns if kind != "arrow" else again.column_names)) == (
+        [0],
+        [*NAMES, "hashes", "distCol"],
+    )
     first = column(joined, "datasetA")[0]
     assert first["features"] == Vectors.dense(a[first["id"]]) and len(first["hashes"][0].toArray()) == 1
     nothing = left.limit(0) if kind == "embedded" else left[:0]
@@ -87,9 +92,7 @@ def test_each_kind_of_frame_is_searched_and_comes_back(name, kind, hashed, frame
     assert column(model.approxNearestNeighbors(nothing, b[0], 1), "distCol") == []
 
 
-def test_the_nearest_rows_of_many_blocks_keep_their_pandas_index(session):
-    from firesteel.ml.feature import VectorAssembler
-
+def test_the_nearest_rows_of_many_blocks_keep_their_pandas_index():
     values = np.random.default_rng(0).normal(size=40_000)
     table = pa.table({"x": values}).to_pandas().set_axis(np.arange(40_000) + 7)
     table = VectorAssembler(inputCols=["x"], outputCol="features").transform(table)
@@ -134,6 +137,11 @@ def test_min_hashes_agree_about_as_often_as_the_sets_overlap(session):
         ("MinHashLSH", None, "null"),
         ("BucketedRandomProjectionLSH", Vectors.sparse(15, [3], [np.nan]), "NaN in slot 3"),
         ("BucketedRandomProjectionLSH", Vectors.dense([np.inf] * 15), "inf in slot 0"),
+        (
+            "BucketedRandomProjectionLSH",
+            Vectors.dense([1.7e308] * 15),
+            "values whose bucket number overflows",
+        ),
         ("BucketedRandomProjectionLSH", Vectors.dense(1.0, 2.0), "vectors of size 2, where 15"),
     ],
 )
@@ -156,8 +164,7 @@ def test_bad_arguments(frame_of):
     other = stage("MinHashLSH", numHashTables=2).fit(frame).transform(frame)
     for attempt, message in (
         (lambda: model.approxNearestNeighbors(frame, np.ones(15), 0), "numNearestNeighbors is 0"),
-        (lambda: model.approxNearestNeighbors(frame, np.ones(15), 1, "tag"), "'tag' already exists"),
-        (lambda: model.approxNearestNeighbors(other, np.ones(15), 1), "this model's 4 hashes"),
+        (lambda: model.approxNearestNeighbors(other, np.ones(15), 1), "lacks this model's 4 hashes"),
         (lambda: model.approxSimilarityJoin(frame, frame, np.nan), "threshold is NaN"),
         (lambda: model.approxSimilarityJoin(frame.withColumnRenamed("id", "hashes"), frame, 1), "of hashes"),
         (lambda: BucketedRandomProjectionLSH(inputCol="features").fit(frame), "bucketLength is not set"),

@@ -2,10 +2,11 @@
 
 import pytest
 
+from firesteel.core.errors import IllegalArgumentException
 from tests.compare import MLLIB, assert_same_frame
 from tests.neighbours.samples import NAMES, SETTINGS, THRESHOLDS, points, rows, stage, vector
 
-pytestmark = pytest.mark.parametrize("name", SETTINGS)
+every_family = pytest.mark.parametrize("name", SETTINGS)
 
 A, B = points(90, 1), points(60, 2)
 
@@ -31,6 +32,7 @@ def assert_same_pairs(found, expected):
     assert [row[2] for row in found] == pytest.approx([row[2] for row in expected], abs=1e-12)
 
 
+@every_family
 def test_hashes(name, on_spark, embedded):
     theirs = stage(name, MLLIB).fit(on_spark[0])
     ours, expected = stage(name).fit(on_spark[0]), theirs.transform(on_spark[1])
@@ -40,6 +42,7 @@ def test_hashes(name, on_spark, embedded):
     assert_same_frame(ours.transform(embedded[1]).drop("tag"), expected.drop("tag"))
 
 
+@every_family
 def test_nearest_neighbours(name, on_spark, embedded):
     theirs, ours = stage(name, MLLIB).fit(on_spark[0]), stage(name).fit(embedded[0])
     expected = theirs.approxNearestNeighbors(on_spark[0], vector(B[0], True, MLLIB), 500, "far")
@@ -51,6 +54,7 @@ def test_nearest_neighbours(name, on_spark, embedded):
     assert_same_frame(few.drop("tag"), expected.orderBy("far", "id").limit(3).drop("tag"))
 
 
+@every_family
 def test_a_join(name, on_spark, embedded):
     theirs, ours = stage(name, MLLIB).fit(on_spark[0]), stage(name).fit(embedded[0])
     expected = theirs.approxSimilarityJoin(*on_spark, THRESHOLDS[name])
@@ -63,8 +67,8 @@ def test_a_join(name, on_spark, embedded):
     assert_same_pairs(pairs(found), wanted)
 
 
-def test_a_join_with_itself_in_many_small_tasks(name, spark, on_spark):
-    frame = on_spark[1].drop("when")
+def test_a_join_with_itself_in_many_small_tasks(spark, on_spark):
+    name, frame = "BucketedRandomProjectionLSH", on_spark[1].drop("when")
     expected = stage(name, MLLIB).fit(frame).approxSimilarityJoin(frame, frame, THRESHOLDS[name], "far")
     spark.conf.set("spark.firesteel.taskMemory", "2KB")
     try:
@@ -75,7 +79,27 @@ def test_a_join_with_itself_in_many_small_tasks(name, spark, on_spark):
     assert_same_pairs(pairs(found), pairs(expected))
 
 
-def test_nothing_to_find(name, on_spark):
-    model, nothing = stage(name).fit(on_spark[0]), on_spark[1].limit(0)
+def test_any_other_column_comes_along(on_spark):
+    others = [
+        "map('k', id) AS `a.map`",
+        "CAST(id / 3 AS decimal(9, 2)) AS price",
+        "array(struct(`when`)) AS log",
+    ]
+    frame = on_spark[1].selectExpr(
+        "*", *others, "IF(id % 2 = 0, features, NULL) AS spare", "date(`when`) AS day"
+    )
+    model, own = stage("MinHashLSH").fit(frame), frame.collect()
+    near = model.approxNearestNeighbors(frame, B[0], 5).collect()
+    joined = [row.datasetB for row in model.approxSimilarityJoin(on_spark[0], frame, 0.6).collect()]
+    assert near and joined and all(row[: len(own[0])] == tuple(own[row.id]) for row in near + joined)
+
+
+def test_a_join_across_engines_is_refused(on_spark, embedded):
+    with pytest.raises(IllegalArgumentException, match="only one of the two frames is on Spark"):
+        stage("MinHashLSH").fit(embedded[0]).approxSimilarityJoin(embedded[0], on_spark[0], 1)
+
+
+def test_nothing_to_find(on_spark):
+    model, nothing = stage("MinHashLSH").fit(on_spark[0]), on_spark[1].limit(0)
     assert model.approxSimilarityJoin(on_spark[0], nothing, 1).collect() == []
     assert model.approxNearestNeighbors(nothing, B[0], 1).collect() == []

@@ -1,6 +1,7 @@
 """Word2Vec: its arithmetic, what it learns, and how it compares with Spark's."""
 
 import heapq
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -54,7 +55,7 @@ def test_the_paths_are_an_optimal_prefix_code(counts):
         heapq.heappush(heap, joined)
     assert paths.lengths @ counts == cost
     codes = sorted("".join(str(step % 2) for step in path(paths, word)[::-1]) for word in range(len(counts)))
-    assert not any(later.startswith(code) for code, later in zip(codes, codes[1:]))
+    assert not any(later.startswith(code) for code, later in pairwise(codes))
 
 
 @given(st.lists(st.lists(st.integers(0, 5), max_size=9), max_size=6), st.integers(1, 4), st.integers(0, 20))
@@ -90,8 +91,7 @@ def test_the_kernel_takes_the_steps_of_the_textbook(size):
 
 @pytest.mark.parametrize("partitions", [1, 3])
 def test_a_seed_gives_one_good_model_on_any_number_of_threads(partitions, monkeypatch):
-    monkeypatch.setattr(training, "_SHARED_WORDS", 9000)
-    monkeypatch.setattr(training, "_ALONE_WORDS", 70_000)
+    monkeypatch.setattr(training, "_ROUND_WORDS", 2000)
     table, found = corpus(18_000), []
     for threads, seed in (("1", 1), ("4", 1), ("4", 2)):
         monkeypatch.setenv("FIRESTEEL_THREADS", threads)
@@ -102,7 +102,9 @@ def test_a_seed_gives_one_good_model_on_any_number_of_threads(partitions, monkey
 
 
 @pytest.mark.parametrize("partitions", [1, 2])
-def test_it_learns_on_executors_as_well_as_mllib_does(partitions, spark):
+def test_it_learns_on_executors_as_well_as_mllib_does(partitions, spark, monkeypatch):
+    monkeypatch.setattr(training, "_ROUND_WORDS", 5000)
+    monkeypatch.setattr(training, "_FEW_ROUNDS", 2)
     frame = spark.createDataFrame([(each,) for each in corpus(2000)["words"].to_pylist()], ["words"])
     settings = SETTINGS | {"maxIter": 2, "numPartitions": partitions, "maxSentenceLength": 8, "seed": 3}
     spark.conf.set("spark.firesteel.collectLimit", "0")

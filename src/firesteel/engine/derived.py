@@ -1,9 +1,8 @@
-"""Frames whose rows are not those of one frame in their order: pairs from two frames, and the first few by a column."""
+"""Frames that row operations cannot make: pairs of rows from two frames, and the least rows by a column."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Generic, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -23,16 +22,10 @@ from firesteel.sql.dataframe import DataFrame
 from firesteel.sql.relation import Output, Relation
 
 Split: TypeAlias = Callable[[B], Iterable[tuple[int, P]]]
+# Turns an item of a dataset into any number of blocks, which have at least the named columns.
+Expand: TypeAlias = Callable[[Any, Sequence[str]], Iterable[Block]]
 
 _KEY = Field("\0key", pa.uint64())
-
-
-@dataclass(frozen=True)
-class Rows(Generic[B]):
-    """`expand` turns each item of `data` into any number of tables' worth of the named columns."""
-
-    data: Dataset[B]
-    expand: Callable[[B, Sequence[str]], Iterable[Block]]
 
 
 def check_same_engine(first: Frame, second: Frame) -> None:
@@ -55,6 +48,11 @@ def cogroup(sides: Sequence[tuple[Any, Split[B, P]]], combine: Callable[[int, li
     return LocalDataset(lambda: chain.from_iterable(parts(*side) for side in sides)).regroup(iter, combine)
 
 
+def made_fields(frame: Frame) -> list[Field]:
+    made = {field.name for operation in frame.operations for field in operation.outputs}
+    return [field for field in frame.schema if field.name in made]
+
+
 def row_type(schema: Schema) -> pa.DataType:
     """A whole row as one struct."""
     return pa.struct([pa.field(each.name, sources.spark_type(each.type), each.nullable) for each in schema])
@@ -70,20 +68,20 @@ def whole_rows(block: Block, schema: Schema) -> pa.Array:
     return pa.StructArray.from_arrays(arrays, fields=list(kind))
 
 
-def paired_frame(sides: Mapping[str, Frame], last: Field, rows: Rows[Any]) -> Any:
+def paired_frame(sides: Mapping[str, Frame], last: Field, data: Any, expand: Expand) -> Any:
     """A frame of the first side's kind: a column of `whole_rows` for each side, and then one more."""
     source = next(iter(sides.values())).source
     if not isinstance(source, LocalSource):
         from firesteel.engine.spark import derived
 
-        return derived.paired_frame(sides, last, rows.data, rows.expand)
+        return derived.paired_frame(sides, last, data, expand)
     fields = [*(Field(name, row_type(side.schema), False) for name, side in sides.items()), last]
     outputs = tuple(map(Output.new, fields))
 
     def blocks(slots: Sequence[str]) -> Iterator[Block]:
         names, start = {each.slot: each.field.name for each in outputs if each.slot in slots}, 0
-        for item in rows.data:  # type: ignore[attr-defined]
-            for block in rows.expand(item, list(names.values())):
+        for item in data:
+            for block in expand(item, list(names.values())):
                 keys = sources.positions(start, start := start + len(block))
                 yield Block({slot: block.columns[name] for slot, name in names.items()}, keys)
 
@@ -99,7 +97,7 @@ def _within_memory(blocks: Iterable[Block]) -> Iterator[Block]:
         rows, size = rows + len(block), size + block.nbytes
         if size > memory_budget():
             raise IllegalArgumentException(
-                f"the first {rows:,} pairs already take {size / 2**30:.1f} GB, which is over the memory budget. "
+                f"the first {rows:,} pairs already take {size / 2**30:.1f} GB, over the memory budget. "
                 "Ask for fewer pairs, drop columns, or pass DataFrames, whose result is streamed."
             )
         yield block
@@ -108,8 +106,8 @@ def _within_memory(blocks: Iterable[Block]) -> Iterator[Block]:
 def least_rows(frame: Frame, by: str, count: int) -> Any:
     """The rows with the least values in a column, in order, as the user's kind of frame."""
     source = frame.source
-    own = source.schema.names if isinstance(source, TableSource) else []  # A table's own stay where they are.
-    fields = [_KEY, *(field for field in frame.schema if field.name not in own)]
+    # A table's own columns stay where they are until the rows are known.
+    fields = [_KEY, *(made_fields(frame) if isinstance(source, TableSource) else frame.schema)]
 
     def least(*tables: pa.Table) -> pa.Table:
         table = pa.concat_tables(tables)

@@ -1,11 +1,12 @@
 """How a join is cut into tasks of bounded size, however unevenly its buckets are filled.
 
-Buckets are hashed into cells, and neighbouring cells make a shard. A shard that is too large is cut into a grid
-of tiles: each row of one side goes to one line of the grid, and so meets each row of the other side once.
+Buckets are hashed into cells, and neighbouring cells make a shard. A shard that is too large is cut into a
+grid of tiles: a row goes to one line of the grid, and so meets each row of the other side once.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Tiling:
     firsts: Array  # each shard's first tile
 
     @staticmethod
-    def of(sizes: Array, engine: Dataset[object]) -> "Tiling":
+    def of(sizes: Array, engine: Dataset[Any]) -> "Tiling":
         """From each side's `cell_bytes`."""
         shared = sizes.all(axis=0)
         sizes, limit = sizes[:, shared], min(engine.task_bytes, _MOST_BYTES)

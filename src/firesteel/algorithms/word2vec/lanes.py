@@ -1,6 +1,6 @@
 """Sixteen float32 numbers as one value in a kernel. LLVM maps them to whatever registers the processor has.
 
-Numba's own vectoriser does poorly on rows as short as a word vector. This module imports Numba, so import it late.
+This keeps the sums over a row as short as a word vector in registers. It imports Numba, so import it late.
 """
 
 from collections.abc import Callable
@@ -101,7 +101,8 @@ def totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
             high = _pick(builder, first, second, lambda lane: lane + lane // run * run + run)
             return builder.fadd(low, high)
 
-        fours = halved(halved(*arguments[:2], 8), halved(*arguments[2:], 8), 4)
+        eights = [halved(arguments[at], arguments[at + 1], 8) for at in (0, 2)]
+        fours = halved(eights[0], eights[1], 4)
         twos = halved(fours, fours, 2)
         return halved(twos, twos, 1)
 

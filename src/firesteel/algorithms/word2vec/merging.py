@@ -5,16 +5,26 @@ from typing import NamedTuple
 import numpy as np
 
 from firesteel.core.arrays import Array
-from firesteel.core.columns import VECTORISED
 from firesteel.core.jit import kernel
+
+# The sum of step sizes over which a row settles near its best value. Found by trial, on real text.
+_WORD_SETTLES, _NODE_SETTLES = 30.0, 225.0
+
+
+def merged_shares(effort: Array, partitions: int) -> Array:
+    """How much of the partitions' summed changes each row takes, given the sum of its steps in one of them.
+
+    Changes to a rare row add up. A common row settles in every partition, so its changes are averaged.
+    """
+    settled = np.maximum(effort / np.repeat([_WORD_SETTLES, _NODE_SETTLES], len(effort) // 2), 1e-12)
+    return (np.expm1(-partitions * settled) / np.expm1(-settled) / partitions).astype(np.float32)
 
 
 class Changes(NamedTuple):
-    """For each row that changed: the sum of its changes, and the sum of their squared lengths."""
+    """The rows that changed, in rising order, and by how much."""
 
     rows: Array
     sums: Array
-    squares: Array
 
     @staticmethod
     def between(old: Array, new: Array) -> "Changes":
@@ -23,45 +33,33 @@ class Changes(NamedTuple):
 
     def merge(self, other: "Changes") -> "Changes":
         rows = np.union1d(self.rows, other.rows)
-        both = Changes(
-            rows, np.zeros((len(rows), self.sums.shape[1]), np.float32), np.zeros(len(rows), np.float32)
-        )
+        sums, whole = np.zeros((len(rows), self.sums.shape[1]), np.float32), np.ones(len(rows), np.float32)
         for part in (self, other):
-            _add(part, rows.searchsorted(part.rows), both)
-        return both
+            part._replace(rows=rows.searchsorted(part.rows)).add_to(sums, whole)
+        return Changes(rows, sums)
 
-    def apply(self, weights: Array) -> None:
-        """Changes that are unrelated add up. Those that agree are one lesson learned twice, and are averaged."""
-        _apply(self, weights)
-
-
-@kernel(fastmath=VECTORISED)
-def _changes(old: Array, new: Array) -> tuple[Array, Array, Array]:
-    rows, squares, count = np.empty(len(old), np.int32), np.empty(len(old), np.float32), 0
-    for row in range(len(old)):
-        square = np.float32(0)
-        for slot in range(old.shape[1]):
-            new[count, slot] = change = new[row, slot] - old[row, slot]
-            square += change * change
-        rows[count], squares[count] = row, square
-        count += square != 0
-    return rows[:count], new[:count], squares[:count]
+    def add_to(self, weights: Array, shares: Array) -> None:
+        _add(self.rows, self.sums, shares, weights)
 
 
 @kernel
-def _add(part: Changes, places: Array, total: Changes) -> None:
-    for at, place in enumerate(places):
-        total.squares[place] += part.squares[at]
-        for slot in range(part.sums.shape[1]):
-            total.sums[place, slot] += part.sums[at, slot]
+def _changes(old: Array, new: Array) -> tuple[Array, Array]:
+    rows, count = np.empty(len(old), np.int64), 0
+    for row in range(len(old)):
+        before, after, change, moved = old[row], new[row], new[count], False
+        for slot in range(len(before)):
+            moved |= after[slot] != before[slot]
+        if moved:
+            for slot in range(len(before)):
+                change[slot] = after[slot] - before[slot]
+            rows[count] = row
+            count += 1
+    return rows[:count], new[:count]
 
 
-@kernel(fastmath=VECTORISED)
-def _apply(changes: Changes, weights: Array) -> None:
-    for at, row in enumerate(changes.rows):
-        square = np.float32(0)
+@kernel
+def _add(rows: Array, sums: Array, shares: Array, weights: Array) -> None:
+    for at, row in enumerate(rows):
+        share = shares[row]
         for slot in range(weights.shape[1]):
-            square += changes.sums[at, slot] ** 2
-        share = changes.squares[at] / square if square > changes.squares[at] else np.float32(1)
-        for slot in range(weights.shape[1]):
-            weights[row, slot] += share * changes.sums[at, slot]
+            weights[row, slot] += share * sums[at, slot]

@@ -6,13 +6,14 @@ With one partition, this is plain sequential descent.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from firesteel.algorithms.word2vec.corpus import Sentences
 from firesteel.algorithms.word2vec.descent import descend, new_weights
-from firesteel.algorithms.word2vec.merging import Changes
+from firesteel.algorithms.word2vec.merging import Changes, merged_shares
 from firesteel.algorithms.word2vec.tree import Paths
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
@@ -21,9 +22,10 @@ from firesteel.core.random import salted
 
 _RATE_HOLDS = 10_000  # The step size falls after each this many words, as in Spark.
 _LEAST_RATE = 1e-4
-_ALONE_WORDS = 1 << 21  # in a round of one partition
-_SHARED_WORDS = 1 << 17  # for each of several. Shorter rounds cost more in merging than they gain.
-_REMOTE_ROUNDS = 16  # in an epoch. On Spark each is a job that reads the whole text.
+_FIRST_SPREAD = 4  # Spark's is 1. From vectors so near to zero, learning is slow to start.
+_ROUND_WORDS = 1 << 16  # for each partition. Shorter rounds cost more in merging than they gain.
+_ALONE = 32  # how much longer a round is where there is nothing to merge
+_FEW_ROUNDS = 16  # Partitions need so many in an epoch to agree. On Spark there are no more: each is a job.
 
 
 class Settings(NamedTuple):
@@ -54,7 +56,7 @@ class _Round:
     def train(self, partition: int, parts: list[Sentences]) -> Changes:
         settings, (words, starts) = self.settings, Sentences.joined(parts)
         before = self.epoch * self.total + int(self.edges[0])
-        done = (before + settings.partitions * starts[:-1]) // _RATE_HOLDS * _RATE_HOLDS
+        done = (before + (len(self.edges) - 1) * starts[:-1]) // _RATE_HOLDS * _RATE_HOLDS
         rates = settings.step * np.maximum(1 - done / (settings.epochs * self.total + 1), _LEAST_RATE)
         weights = new_weights(len(self.weights), settings.size)
         weights[:] = self.weights
@@ -71,20 +73,25 @@ def train(data: Dataset[tuple[int, Sentences]], counts: Array, settings: Setting
     paths, weights = Paths.of(counts), new_weights(2 * len(counts), settings.size)
     random = np.random.default_rng(salted(settings.seed, "word vectors"))
     vectors = weights[: len(counts), : settings.size]
-    vectors[:] = (random.random(vectors.shape, np.float32) - 0.5) / settings.size
-    rounds = _rounds(total, settings.partitions, data.remote)
+    vectors[:] = (random.random(vectors.shape, np.float32) - 0.5) * (_FIRST_SPREAD / settings.size)
+    rounds = _rounds(total, len(counts), settings.partitions, data.remote)
+    # A word has window + 1 neighbours, on average.
+    effort = paths.uses(counts) * (settings.step * (settings.window + 1) * rounds[0][1] / total)
+    shares = merged_shares(effort, len(rounds[0]) - 1)
     with progress("Word2Vec", settings.epochs * len(rounds)) as advance:
-        for epoch in range(settings.epochs):
-            for edges in rounds:
-                one = _Round(settings, paths, weights, offsets, total, epoch, edges)
-                data.regroup(one.split, one.train).aggregate(lambda each: each, Changes.merge).apply(weights)
-                advance()
+        for epoch, edges in product(range(settings.epochs), rounds):
+            one = _Round(settings, paths, weights, offsets, total, epoch, edges)
+            changes = data.regroup(one.split, one.train).aggregate(lambda each: each, Changes.merge)
+            changes.add_to(weights, shares)
+            advance()
     return vectors.copy()
 
 
-def _rounds(total: int, partitions: int, remote: bool) -> list[Array]:
-    """For each round of an epoch, the edges between its partitions."""
-    count = -(-total // (_ALONE_WORDS if partitions == 1 else _SHARED_WORDS * partitions))
-    count = min(count, _REMOTE_ROUNDS) if remote else count
+def _rounds(total: int, vocabulary: int, partitions: int, remote: bool) -> list[Array]:
+    """For each round of an epoch, the edges between its partitions. A short text gets fewer partitions."""
+    length = max(_ROUND_WORDS, 2 * vocabulary)  # Every round copies the weights.
+    partitions = max(min(partitions, total // (_FEW_ROUNDS * length)), 1)
+    count = -(-total // (length * (_ALONE if partitions == 1 else partitions)))
+    count = min(count, _FEW_ROUNDS) if remote else count
     edges = np.linspace(0, total, count * partitions + 1).astype(np.int64)
     return [edges[first : first + partitions + 1] for first in range(0, count * partitions, partitions)]

@@ -25,6 +25,11 @@ class Paths(NamedTuple):
         """For counts that do not rise."""
         return Paths(*_paths(counts.astype(np.int64)))
 
+    def uses(self, counts: Array) -> Array:
+        """How often the text passes each word, and then each node."""
+        nodes = np.bincount(self.steps >> 1, np.repeat(counts, np.diff(self.starts)), len(counts))
+        return np.concatenate([counts, nodes])
+
 
 @kernel
 def _paths(counts: Array) -> tuple[Array, Array, Array]:

@@ -1,24 +1,21 @@
 """The Spark side of `engine.derived`: a shuffle of several datasets, and frames that are made of blocks."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any
 
 import pyarrow as pa
-from pyspark import TaskContext
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructField, StructType
 
 from firesteel.core.block import Block, table_blocks
 from firesteel.core.schema import Field
 from firesteel.core.spark_schema import schema_from_arrow, schema_to_json
+from firesteel.engine.derived import Expand, made_fields
 from firesteel.engine.spark import records, worker
 from firesteel.engine.spark.dataset import SparkDataset
 from firesteel.engine.spark.shipping import shipped
 from firesteel.engine.spark.source import SparkSource
-
-Expand = Callable[[Any, Sequence[str]], Iterable[Block]]
 
 
 def cogroup(sides: Sequence[tuple[Any, Any]], combine: Callable[[int, list[Any]], Any]) -> SparkDataset[Any]:
@@ -29,10 +26,10 @@ def cogroup(sides: Sequence[tuple[Any, Any]], combine: Callable[[int, list[Any]]
         for side, (data, split) in enumerate(sides)
     )
     together = reduce(lambda first, second: first.union(second), written)
-    shuffled = SparkDataset(
-        together.repartition("position").sortWithinPartitions(*records.ORDER), records.read
+    shuffled = together.repartition("position").sortWithinPartitions(*records.ORDER)
+    return SparkDataset(shuffled, records.read)._then(
+        worker.combined, lambda key, parts: combine(key, list(parts))
     )
-    return shuffled._then(worker.combined, lambda key, parts: combine(key, list(parts)))
 
 
 def paired_frame(sides: Mapping[str, Any], last: Field, data: Any, expand: Expand) -> Any:
@@ -55,8 +52,8 @@ def _spark_schema(fields: Iterable[Field]) -> Any:
 
 def _schema_of(frame: Any) -> Any:
     """The user's columns keep Spark's own description, which may name types of the user's."""
-    own = {field.name: field for field in frame.source.frame.schema}
-    return StructType([own.get(field.name) or _spark_schema([field])[0] for field in frame.schema])
+    known = {field.name: field for field in (*frame.source.frame.schema, *_spark_schema(made_fields(frame)))}
+    return StructType([known[name] for name in frame.schema.names])
 
 
 def _from_blocks(session: Any, blocks: Sequence[Block], schema: Any) -> Any:
@@ -72,7 +69,6 @@ def _frame(data: SparkDataset[Any], expand: Expand, schema: Any) -> Any:
 def _batches(
     read: worker.Reader, steps: Sequence[worker.Step], expand: Expand, names: Sequence[str], given: Any
 ) -> Iterator[pa.RecordBatch]:
-    os.environ["FIRESTEEL_THREADS"] = str(TaskContext.get().cpus())
-    for record in reduce(lambda stream, step: step(stream), steps, read(given)):
+    for record in worker.stream(read, steps, given):
         for block in expand(record.value, names):
             yield pa.record_batch([block.columns[name] for name in names], names=names)

@@ -1,18 +1,19 @@
 """The column of hashes: for each row, an array with one vector of size 1 for each table."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 
-from firesteel.algorithms.lsh.distances import Distance
+from firesteel.algorithms.lsh.distances import Ruler
 from firesteel.algorithms.lsh.matching import Hashed
 from firesteel.core.arrays import Array
 from firesteel.core.block import Block
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
+from firesteel.core.room import check_room
 from firesteel.core.schema import VECTOR, Field, Schema, is_vector, plain_type
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 from firesteel.ml import columns
@@ -20,14 +21,18 @@ from firesteel.ml import columns
 HASHES = pa.list_(pa.field("element", VECTOR))
 
 
-@dataclass(frozen=True)
-class Family:
+class Family(Protocol):
     """A model's hash functions, without the model."""
 
-    tables: int
-    read: Callable[[Block, Field], Matrix]  # refuses vectors that cannot be hashed
-    buckets: Callable[[Matrix], Array]
-    distance: Distance
+    @property
+    def tables(self) -> int: ...
+
+    def read(self, block: Block, field: Field) -> Matrix:
+        """Refuses vectors that cannot be hashed."""
+
+    def hashed(self, block: Block, field: Field) -> Hashed: ...
+
+    def ruler(self, left: Matrix, right: Matrix) -> Ruler: ...
 
 
 @dataclass(frozen=True)
@@ -51,26 +56,26 @@ class Hashing:
 
     def operations(self) -> list[Operation]:
         """Adds the hashes, if they are missing."""
-        return (
-            [] if self.stored else [Operation((self.source.name,), (Field(self.output, HASHES),), self._add)]
-        )
+        return [] if self.stored else [Operation(self.inputs(), (Field(self.output, HASHES),), self._add)]
 
     def inputs(self) -> tuple[str, ...]:
         return (self.source.name, self.output) if self.stored else (self.source.name,)
 
     def hashed(self, block: Block) -> Hashed:
-        vectors = self.family.read(block, self.source)
-        return Hashed(vectors, self.buckets(block) if self.stored else self.family.buckets(vectors))
+        if self.stored:
+            return Hashed(self.family.read(block, self.source), self.buckets(block))
+        check_room(len(block), self.family.tables)
+        return self.family.hashed(block, self.source)
 
     def buckets(self, block: Block) -> Array:
         """From the column of hashes."""
-        lists: pa.Array = block.columns[self.output]  # type: ignore[assignment]
+        lists: pa.Array = block.columns[self.output]
         if (lists.value_lengths().fill_null(0).to_numpy() == self.family.tables).all():
             values = matrix_from_arrow(lists.flatten(), self.output)
             if values.width == 1 and not values.first_not_finite():
                 return values.to_dense().reshape(len(block), -1)
         raise IllegalArgumentException(
-            f"column {shown(self.output)} does not hold this model's {self.family.tables} hashes in each row. "
+            f"column {shown(self.output)} lacks this model's {self.family.tables} hashes in a row. "
             "Drop it, and they are computed."
         )
 

@@ -2,15 +2,12 @@
 
 from typing import Any, TypeVar
 
-import numpy as np
 import pyarrow as pa
 
-from firesteel.algorithms.lsh.matching import Hashed
-from firesteel.core.block import Block
 from firesteel.core.errors import blame, no_rows
 from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema
-from firesteel.core.vectors import as_vector, vector_to_struct
+from firesteel.core.vectors import as_vector
 from firesteel.engine import Frame, open_frame
 from firesteel.ml import columns
 from firesteel.ml.feature.neighbours.arguments import argument
@@ -45,34 +42,28 @@ class LSHModel(RowModel, _LSHParams):
         self, dataset: Any, key: Any, numNearestNeighbors: int, distCol: str = "distCol"
     ) -> Any:
         """The nearest of the rows that share a bucket with the key, with their hashes and distances."""
-        from firesteel.ml.feature.neighbours import search
+        from firesteel.ml.feature.neighbours.nearest import nearest_rows
 
         with blame(type(self).__name__):
             count = argument("numNearestNeighbors", numNearestNeighbors, TypeConverters.toInt, above(0))
             frame = open_frame(dataset)
             hashing = self._hashing(frame.schema)
-            block = Block(
-                {"key": pa.array([vector_to_struct(as_vector(key))], VECTOR)}, np.zeros(1, np.uint64)
-            )
-            vector = hashing.family.read(block, Field("key", VECTOR))
-            name = columns.new_name(frame.apply(hashing.operations()).schema, distCol, "distCol")
-            return search.nearest_rows(
-                frame, hashing, Hashed(vector, hashing.family.buckets(vector)), count, _distance(name)
-            )
+            name = frame.schema[distCol].name if distCol in frame.schema else distCol  # It is overwritten.
+            return nearest_rows(frame, hashing, as_vector(key), count, _distance(name))
 
     def approxSimilarityJoin(
         self, datasetA: Any, datasetB: Any, threshold: float, distCol: str = "distCol"
     ) -> Any:
         """The pairs of rows that share a bucket and are nearer than the threshold, in no set order."""
-        from firesteel.ml.feature.neighbours import search
+        from firesteel.ml.feature.neighbours.join import SIDES, similar_pairs
 
         with blame(type(self).__name__):
             threshold = argument("threshold", threshold, TypeConverters.toFloat, at_least(0))
             frames = [open_frame(datasetA)]
             frames.append(frames[0] if datasetB is datasetA else open_frame(datasetB))
             hashings = [self._hashing(frame.schema) for frame in frames]
-            name = columns.new_name(Schema(Field(side, VECTOR) for side in search.SIDES), distCol, "distCol")
-            return search.similar_pairs(frames, hashings, threshold, _distance(name))
+            name = columns.new_name(Schema(Field(side, VECTOR) for side in SIDES), distCol, "distCol")
+            return similar_pairs(frames, hashings, threshold, _distance(name))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}: uid={self.uid}, numHashTables={self.getNumHashTables()}"

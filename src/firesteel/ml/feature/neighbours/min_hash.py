@@ -1,7 +1,7 @@
 """Hashes for Jaccard distance."""
 
 from collections.abc import Mapping
-from functools import partial
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from firesteel.algorithms.lsh.distances import jaccard, members
 from firesteel.algorithms.lsh.families import PRIME, draw_permutations, least_members
+from firesteel.algorithms.lsh.matching import Hashed
 from firesteel.core.arrays import Array
 from firesteel.core.block import Block
 from firesteel.core.errors import IllegalArgumentException, shown
@@ -19,13 +20,28 @@ from firesteel.ml.feature.neighbours.lsh import LSH, LSHModel
 from firesteel.store.folder import Folder
 
 
-def _read_sets(block: Block, field: Field) -> Matrix:
-    sets = members(block.matrix(field.name))
-    if not np.diff(sets.starts).all():
-        raise IllegalArgumentException(
-            f"column {shown(field.name)} holds a vector of zeros, and an empty set has no hash. Drop those rows."
-        )
-    return Matrix(len(block), (sets,), layout="sparse")
+@dataclass(frozen=True)
+class _Permutations:
+    lines: Array
+
+    ruler = staticmethod(jaccard)
+
+    @property
+    def tables(self) -> int:
+        return len(self.lines)
+
+    def read(self, block: Block, field: Field) -> Matrix:
+        sets = members(block.matrix(field.name))
+        if not np.diff(sets.starts).all():
+            raise IllegalArgumentException(
+                f"column {shown(field.name)} holds a vector of zeros, and an empty set has no hash. "
+                "Drop those rows."
+            )
+        return Matrix(len(block), (sets,), layout="sparse")
+
+    def hashed(self, block: Block, field: Field) -> Hashed:
+        sets = self.read(block, field)
+        return Hashed(sets, least_members(sets, self.lines))
 
 
 class MinHashLSHModel(LSHModel):
@@ -36,8 +52,7 @@ class MinHashLSHModel(LSHModel):
         self._permutations = permutations
 
     def _family(self) -> Family:
-        buckets = partial(least_members, permutations=self._permutations)
-        return Family(len(self._permutations), _read_sets, buckets, jaccard)
+        return _Permutations(self._permutations)
 
     def _save_data(self, folder: Folder) -> None:
         folder.write_row([("randCoefficients", list_of(pa.int32()), self._permutations.ravel().tolist())])
@@ -51,11 +66,11 @@ class MinHashLSHModel(LSHModel):
 
 
 class MinHashLSH(LSH[MinHashLSHModel]):
-    """Draws hash functions under which two sets share a bucket as often as their Jaccard similarity."""
+    """Draws hash functions under which two sets' chance to share a bucket is their Jaccard similarity."""
 
     def _draw(self, width: int) -> MinHashLSHModel:
         if width > PRIME:
             raise IllegalArgumentException(
-                f"column {shown(self.getInputCol())} holds vectors of size {width}. Use at most {PRIME} slots."
+                f"column {shown(self.getInputCol())} has {width} slots. Use at most {PRIME}."
             )
         return MinHashLSHModel(draw_permutations(self.getSeed(), self.getNumHashTables()))

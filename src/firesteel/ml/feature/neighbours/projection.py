@@ -1,24 +1,53 @@
 """Hashes for Euclidean distance."""
 
 from collections.abc import Mapping
-from functools import partial
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from firesteel.algorithms.lsh.distances import euclidean
 from firesteel.algorithms.lsh.families import draw_directions, projected_buckets
+from firesteel.algorithms.lsh.matching import Hashed
 from firesteel.core.arrays import Array
-from firesteel.core.errors import IllegalArgumentException
+from firesteel.core.block import Block
+from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.matrices import DenseMatrix, matrix_from_struct, matrix_to_struct
+from firesteel.core.matrix import Matrix
 from firesteel.core.memory import memory_budget
-from firesteel.core.schema import MATRIX, Schema
+from firesteel.core.schema import MATRIX, Field, Schema
 from firesteel.ml import columns
 from firesteel.ml.feature.neighbours.hashes import Family
 from firesteel.ml.feature.neighbours.lsh import LSH, LSHModel
 from firesteel.ml.param import Param, Params, TypeConverters, param
 from firesteel.ml.param.converters import above
 from firesteel.store.folder import Folder
+
+
+@dataclass(frozen=True)
+class _Projections:
+    directions: Array
+    bucket_length: float
+
+    ruler = staticmethod(euclidean)
+
+    @property
+    def tables(self) -> int:
+        return len(self.directions)
+
+    def read(self, block: Block, field: Field) -> Matrix:
+        return columns.read_finite_vectors(block, field, self.directions.shape[1])
+
+    def hashed(self, block: Block, field: Field) -> Hashed:
+        vectors = columns.read_vectors(block, field, self.directions.shape[1])
+        buckets = projected_buckets(vectors, self.directions, self.bucket_length)
+        if not np.isfinite(buckets).all():  # Only then is it worth a search for the value.
+            self.read(block, field)
+            raise IllegalArgumentException(
+                f"column {shown(field.name)} holds values whose bucket number overflows. "
+                "Scale them down, or raise bucketLength."
+            )
+        return Hashed(vectors, buckets)
 
 
 class _HasBucketLength(Params):
@@ -37,14 +66,11 @@ class BucketedRandomProjectionLSHModel(LSHModel, _HasBucketLength):
         self._directions = np.asfortranarray(directions)
 
     def _family(self) -> Family:
-        tables, width = self._directions.shape
-        buckets = partial(
-            projected_buckets, directions=self._directions, bucket_length=self.getBucketLength()
-        )
-        return Family(tables, partial(columns.read_finite_vectors, width=width), buckets, euclidean)
+        return _Projections(self._directions, self.getBucketLength())
 
     def _save_data(self, folder: Folder) -> None:
-        matrix = DenseMatrix(*self._directions.shape, self._directions.ravel(), True)
+        tables, width = self._directions.shape
+        matrix = DenseMatrix(tables, width, self._directions.ravel(), True)
         folder.write_row([("randUnitVectors", MATRIX, matrix_to_struct(matrix))])
 
     @classmethod

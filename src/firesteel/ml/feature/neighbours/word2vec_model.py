@@ -52,7 +52,7 @@ class _Word2VecParams(HasInputCol, HasOutputCol, HasMaxIter, HasStepSize, HasSee
     )
     numPartitions: Param[int] = param(
         TypeConverters.toInt,
-        "How many parts of the text are learned side by side, on threads or executors.",
+        "The most parts of a long text that are learned side by side, on threads or executors.",
         default=1,
         valid=above(0),
     )
@@ -93,7 +93,7 @@ class Word2VecModel(RowModel, _Word2VecParams):
         if isinstance(word, str):
             if (row := self._words.find(pa.array([word]))[0]) == len(self._words):
                 raise IllegalArgumentException(
-                    f"{shown(word)} is not in the vocabulary. Choose a word of getVectors(), or lower minCount."
+                    f"{shown(word)} is not in the vocabulary. Choose from getVectors(), or lower minCount."
                 )
             return self._vectors[row]
         target, size = as_vector(word).toArray(), self._vectors.shape[1]

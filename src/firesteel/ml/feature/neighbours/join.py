@@ -1,4 +1,4 @@
-"""The two searches of an LSH model, on any kind of frame."""
+"""The pairs of near rows in two frames. Whole rows are shuffled to the tiles of their buckets."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from firesteel.algorithms.lsh.matching import Hashed, Pairs, distances_from, near_pairs, nearest
+from firesteel.algorithms.lsh.matching import Hashed, Pairs, near_pairs
 from firesteel.algorithms.lsh.tiling import CELLS, Tiling, cell_bytes
 from firesteel.core.arrays import Array
 from firesteel.core.block import MAX_ROWS, Block
+from firesteel.core.dataset import Dataset
 from firesteel.core.errors import EmptyData
-from firesteel.core.operations import Operation
 from firesteel.core.schema import Field, Schema
 from firesteel.core.threads import parallel_map
 from firesteel.engine import Frame, derived
@@ -25,48 +25,23 @@ _BLOCK_BYTES = 16 << 20
 _Part = tuple[int, pa.Array]  # a side, and some of its whole rows
 
 
-def nearest_rows(frame: Frame, hashing: Hashing, key: Hashed, count: int, distance: Field) -> Any:
-    family, source = hashing.family, hashing.source
-
-    def keep(block: Block) -> Block:
-        """Only a block's own nearest rows can be the nearest of all."""
-        return block.take(nearest(key, hashing.hashed(block), family.distance, count))
-
-    def measure(block: Block) -> Block:
-        return block.with_columns(
-            {distance.name: distances_from(key.vectors, block.matrix(source.name), family.distance)}
-        )
-
-    steps = [Operation(hashing.inputs(), (), keep, drops_rows=True), *hashing.operations()]
-    return derived.least_rows(
-        frame.apply([*steps, Operation((source.name,), (distance,), measure)]), distance.name, count
-    )
-
-
-def similar_pairs(
-    frames: Sequence[Frame], hashings: Sequence[Hashing], threshold: float, distance: Field
-) -> Any:
+def similar_pairs(frames: list[Frame], hashings: list[Hashing], threshold: float, distance: Field) -> Any:
     """One pass over each side checks and sizes it. The join itself waits until its rows are asked for."""
     derived.check_same_engine(*frames)
+    with_itself = frames[0] is frames[1]
+    if with_itself:  # As in Spark, the second side then has its vectors after its other columns.
+        order = sorted(frames[1].schema, key=lambda field: field is hashings[1].source)
+        frames = [frames[0], replace(frames[1], schema=Schema(order))]
     frames = [frame.apply(hashing.operations()) for frame, hashing in zip(frames, hashings)]
     data = [frame.dataset(frame.schema.names) for frame in frames]
-    sizes = [_sizes(data[0], hashings[0])]
-    if frames[0].source is frames[1].source:
-        # As in Spark, the second copy of a frame that is joined with itself has its vectors last but for new hashes.
-        own = frames[1].source.schema.names
-        order = sorted(frames[1].schema, key=lambda f: (f.name not in own, f.name == hashings[1].source.name))
-        frames[1] = replace(frames[1], schema=Schema(order))
-        sizes.append(sizes[0])
-    else:
-        sizes.append(_sizes(data[1], hashings[1]))
-    join = _Join(
-        hashings, [f.schema for f in frames], Tiling.of(np.array(sizes), data[0]), threshold, distance.name
-    )
+    first = _sizes(data[0], hashings[0])
+    tiling = Tiling.of(np.array([first, first if with_itself else _sizes(data[1], hashings[1])]), data[0])
+    join = _Join(hashings, [frame.schema for frame in frames], tiling, threshold, distance.name)
     tiles = derived.cogroup([(each, partial(join.scatter, side)) for side, each in enumerate(data)], _gather)
-    return derived.paired_frame(dict(zip(SIDES, frames)), distance, derived.Rows(tiles, join.pairs))
+    return derived.paired_frame(dict(zip(SIDES, frames)), distance, tiles, join.pairs)
 
 
-def _sizes(data: Any, hashing: Hashing) -> Array:
+def _sizes(data: Dataset[Block], hashing: Hashing) -> Array:
     checked = replace(hashing, stored=True)
     try:
         return data.aggregate(lambda block: cell_bytes(checked.hashed(block).buckets, block.nbytes), np.add)
@@ -95,23 +70,25 @@ class _Join:
 
     def pairs(self, gathered: tuple[int, list[pa.Array]], names: Sequence[str]) -> Iterator[Block]:
         tile, sides = gathered
-        if len(sides) < 2:
+        if len(sides) < 2:  # No row of one side happened to go to this tile's line.
             return
         left, right = map(_hashed, self.hashings, sides)
         wanted = self.tiling.belongs(tile, left.buckets)
-        found = near_pairs(left, right, wanted, self.hashings[0].family.distance, self.threshold)
+        found = near_pairs(left, right, wanted, self.hashings[0].family.ruler, self.threshold)
         step = min(MAX_ROWS, 1 + int(_BLOCK_BYTES / sum(rows.nbytes / len(rows) for rows in sides)))
 
         def block(pairs: Pairs) -> Block:
             columns = {name: rows.take(at) for name, rows, at in zip(SIDES, sides, pairs) if name in names}
-            return Block(
-                {**columns, self.distance: pa.array(pairs.distances)}, np.zeros(len(pairs.left), np.uint64)
-            )
+            return _keyless({**columns, self.distance: pa.array(pairs.distances)}, len(pairs.left))
 
         pieces = (each.take(slice(at, at + step)) for each in found for at in range(0, len(each.left), step))
         yield from parallel_map(block, pieces)
 
 
+def _keyless(columns: dict[str, pa.Array], rows: int) -> Block:
+    return Block(columns, np.zeros(rows, np.uint64))
+
+
 def _hashed(hashing: Hashing, rows: pa.Array) -> Hashed:
-    block = Block(dict(zip(rows.type.names, rows.flatten())), np.zeros(len(rows), np.uint64))
+    block = _keyless(dict(zip(rows.type.names, rows.flatten())), len(rows))
     return Hashed(block.matrix(hashing.source.name), hashing.buckets(block))
