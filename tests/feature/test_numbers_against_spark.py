@@ -131,3 +131,9 @@ def test_unseen_categories_are_kept_or_skipped_as_in_spark(spark, session):
         made = [model.transform(new, {model.handleInvalid: policy}) for policy in ("keep", "skip")]
         found.append([[list(row.o) for row in frame.collect()] for frame in made])
     assert found[0] == found[1]
+
+
+def test_quantiles_of_a_spark_frame_are_exact_beyond_the_sample(spark):
+    frame = spark.range(0, 100_000, 1, 2).selectExpr("id * 7919 % 100000 AS x")  # a permutation
+    model = OURS.QuantileDiscretizer(inputCol="x", outputCol="o", numBuckets=4).fit(frame)
+    assert model.getSplits() == [-INF, 24_999, 49_999, 74_999, INF]

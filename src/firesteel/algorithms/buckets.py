@@ -4,6 +4,7 @@ import numpy as np
 
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
+from firesteel.core.room import empty
 
 _TILE = 512  # values that are searched in step, so that no comparison waits for another
 _FEW_EDGES = 32  # Up to here, vector instructions compare with every edge sooner than a search ends.
@@ -15,6 +16,12 @@ def buckets(values: Array, splits: Array) -> tuple[Array, bool]:
     return found, _buckets(values, splits, found)
 
 
+def above(values: Array, threshold: float) -> Array:
+    """1.0 for each value above the threshold, and 0.0 for the others."""
+    _above(values.ravel(), threshold, out := empty(values.size))
+    return out.reshape(values.shape)
+
+
 def census(values: Array, edges: Array, wanted: Array) -> tuple[Array, Array]:
     """How many values each cell has, and the values in the wanted cells. NaN has no cell.
 
@@ -22,6 +29,12 @@ def census(values: Array, edges: Array, wanted: Array) -> tuple[Array, Array]:
     """
     counts, kept = np.zeros(2 * len(edges), np.int64), np.empty(len(values) + 1)
     return counts, kept[: _census(values, edges, wanted, counts, kept)].copy()
+
+
+@kernel
+def _above(values: Array, threshold: float, out: Array) -> None:
+    for i in range(len(values)):
+        out[i] = 1.0 if values[i] > threshold else 0.0
 
 
 @kernel

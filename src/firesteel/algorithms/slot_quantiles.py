@@ -35,10 +35,8 @@ class Sample:
         for group, span in matrix.spans():
             if not isinstance(group, Dense):
                 stored[span] = np.bincount(group.sparse().indices, minlength=group.width)
-        part = replace(matrix, layout="dense")
-        return Sample(
-            matrix.rows, stored, (0.0 - centre) * scale, 1.0, [part], size_of(part.groups)
-        )._bounded()
+        absent, parts = (0.0 - centre) * scale, [replace(matrix, layout="dense")]
+        return Sample(matrix.rows, stored, absent, 1.0, parts, size_of(matrix.groups))._bounded(16)
 
     def merge(self, other: "Sample") -> "Sample":
         rate = min(self.rate, other.rate)
@@ -46,12 +44,13 @@ class Sample:
         kept = left.parts + right.parts, left.nbytes + right.nbytes
         # Blocks differ in which slots they store. One that stores all of a slot knows no absent value for it.
         absent = np.where(self.stored < self.rows, self.absent, other.absent)
-        return Sample(self.rows + other.rows, self.stored + other.stored, absent, rate, *kept)._bounded()
+        return Sample(self.rows + other.rows, self.stored + other.stored, absent, rate, *kept)._bounded(4)
 
-    def _bounded(self) -> "Sample":
+    def _bounded(self, slack: int) -> "Sample":
+        """Once it is too large, it shrinks by `slack` more than it must, to leave room for further blocks."""
         rows = self.rows * self.rate
-        excess = min(max(rows / SAMPLE_ROWS, self.nbytes / SAMPLE_BYTES), rows / (4 * _LEAST_SAMPLE))
-        return self if excess <= 1 else self._thinned(self.rate / excess / 4)
+        excess = min(max(rows / SAMPLE_ROWS, self.nbytes / SAMPLE_BYTES), rows / (slack * _LEAST_SAMPLE))
+        return self if excess <= 1 else self._thinned(self.rate / excess / slack)
 
     def _thinned(self, rate: float) -> "Sample":
         if rate == self.rate:

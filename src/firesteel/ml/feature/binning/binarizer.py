@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
 
-from firesteel.core.arrays import Array
+from firesteel.algorithms.buckets import above
 from firesteel.core.attributes import Attribute
 from firesteel.core.block import Block, Values
 from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
-from firesteel.core.room import empty
 from firesteel.core.schema import VECTOR, Field, Schema, is_vector
 from firesteel.ml import columns
 from firesteel.ml.feature.pairs import HasColumnPairs, same_size
@@ -48,19 +46,15 @@ def _binarising(schema: Schema, name: str, output: str, threshold: float) -> Ope
     )
 
 
-def _above(values: Array, threshold: float) -> Array:
-    return np.greater(values, threshold, empty(*values.shape))
-
-
 def _numbers(block: Block, source: Field, threshold: float) -> Values:
-    above, nulls = _above(block.numbers(source.name), threshold), block.nulls(source.name)
-    return above if nulls is None else pa.array(above, mask=nulls)
+    ones, nulls = above(block.numbers(source.name), threshold), block.nulls(source.name)
+    return ones if nulls is None else pa.array(ones, mask=nulls)
 
 
 def _vectors(block: Block, source: Field, threshold: float) -> Values:
     matrix = columns.read_vectors(block, source)
     if matrix.is_dense or threshold < 0:
-        return replace(Matrix.from_dense(_above(matrix.to_dense(), threshold)), layout="smaller")
+        return replace(Matrix.from_dense(above(matrix.to_dense(), threshold)), layout="smaller")
     sparse = matrix.to_sparse()
-    above = replace(sparse, values=_above(sparse.values, threshold))
-    return Matrix(matrix.rows, (above,), layout="smaller")
+    ones = replace(sparse, values=above(sparse.values, threshold))
+    return Matrix(matrix.rows, (ones,), layout="smaller")
