@@ -240,3 +240,16 @@ def test_any_other_statement_is_not_row_wise(text):
 def test_faults_are_named(session, action, words):
     with pytest.raises(FiresteelError, match=words):
         action(session.range(3))
+
+
+def test_the_first_row_is_computed_without_the_later_ones(session):
+    from firesteel.ml.functions import array_to_vector
+
+    frame = session.createDataFrame([([1.0],), ([None],)], ["a"]).select(array_to_vector("a"))
+    assert list(frame.first()[0]) == [1.0]
+
+
+def test_a_name_may_hold_a_backtick_or_be_a_word_of_sql(session):
+    frame = session.createDataFrame([(1, 2, [3])], ["`a", "a", "list"])
+    assert frame.select("```a`", "`a`").first().asDict() == {"`a": 1, "a": 2}
+    assert frame.selectExpr("list[0]").first() == (3,)

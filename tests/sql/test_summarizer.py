@@ -36,16 +36,16 @@ CALLS = {
     "grouped": lambda df, S, F: (
         (
             df.groupBy("k")
-            .agg(F.max("n"), S.metrics(*METRICS).summary(df.v, df.w).alias("s"))
+            .agg(F.max("n").alias("n"), S.metrics(*METRICS).summary(df.v, df.w).alias("s"))
             .select("*", "s.*")
         )
         .drop("s")
         .orderBy("k")
     ),
     "computed": lambda df, S, F: (
-        df.groupBy(df.n % 2, "k")
+        df.groupBy((df.n % 2).alias("odd"), "k")
         .agg(S.metrics("std").summary(df.v, df.n + 1).std.alias("s"))
-        .orderBy("k", "(n % 2)")
+        .orderBy("k", "odd")
     ),
     "no rows": lambda df, S, F: df.filter("n < 0").select(S.count(df.v), F.count("n")),
     "no groups": lambda df, S, F: df.filter("n < 0").groupBy("k").agg(S.mean(df.v)),

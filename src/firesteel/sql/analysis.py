@@ -199,9 +199,10 @@ class Scope:
             return alias
         for relation in relations:
             # Spark would take `leaf.len` for a field of `leaf`, even beside a column of that very name.
-            for name, *path in ([whole], parts):
+            for name, *path in [parts] if "``" in whole else ([whole], parts):
                 if name in relation.schema:
-                    term = Term.of(relation.find(name)).named(name.strip("`"))
+                    term = Term.of(relation.find(name))
+                    term = term.named(name if len(name) == len(term.name) else name.strip("`"))
                     for part in path:
                         term = part_of(term, literal(part)).named(f"{term.name}.{part}")
                     return term

@@ -12,7 +12,19 @@ from firesteel.sql.display import column_text
 from firesteel.sql.duck import type_sql
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.sources import conform
-from firesteel.sql.terms import BOOLEAN, DATE, DOUBLE, FLOAT, INT, NULL, STRING, Term, derive, in_python
+from firesteel.sql.terms import (
+    BOOLEAN,
+    DATE,
+    DOUBLE,
+    FLOAT,
+    INT,
+    NULL,
+    STRING,
+    Term,
+    derive,
+    in_python,
+    with_shortcut,
+)
 from firesteel.sql.types import simple_name, to_arrow_type
 from firesteel.sql.values import TIMESTAMP
 
@@ -44,7 +56,11 @@ def cast(term: Term, to: pa.DataType) -> Term:
         or (is_integer(to) and (is_floating(kind) or is_decimal(kind)))
         or (is_decimal(to) and not _fits(kind, to))
     )
-    return derive(sql, to, term, nullable=term.nullable or may_fail)
+    result = derive(sql, to, term, nullable=term.nullable or may_fail)
+    if to == DOUBLE and is_number(kind):  # A decimal is rounded correctly only by way of text.
+        by_way_of = STRING if is_decimal(kind) else kind
+        return with_shortcut(result, lambda x: x.cast(by_way_of).cast(DOUBLE, safe=False), term)
+    return result
 
 
 def try_cast(term: Term, to: pa.DataType) -> Term:

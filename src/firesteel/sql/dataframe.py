@@ -129,7 +129,10 @@ class DataFrame:
 
     def select(self, *cols: Any) -> "DataFrame":
         relation, items = self._relation, flat(cols)
-        if all(isinstance(item, str) and item != "*" and item in relation.schema for item in items):
+        if all(
+            isinstance(item, str) and item != "*" and "``" not in item and item in relation.schema
+            for item in items
+        ):
             return DataFrame(relation.showing(relation.find(name).named(name.strip("`")) for name in items))
         return DataFrame(operators.select(relation, map(column.tree_of, items)))
 

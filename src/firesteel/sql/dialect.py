@@ -42,11 +42,7 @@ class AsWritten(Spark):
         FUNCTIONS: dict[str, Any] = {}
         FUNCTION_PARSERS = {name: Spark.Parser.FUNCTION_PARSERS[name] for name in ("CAST", "TRY_CAST")}
         TERM = {**Spark.Parser.TERM, TokenType.DPIPE: exp.DPipe}  # In Spark, || binds as tightly as +.
-
-        def _parse_types(self, check_func: bool = False, *args: Any, **options: Any) -> Any:
-            """sqlglot would take `array(a, b)[0]` for a type and a value."""
-            is_call = check_func and self._next and self._next.token_type == TokenType.L_PAREN
-            return None if is_call else super()._parse_types(check_func, *args, **options)
+        ARRAY_CONSTRUCTORS: dict[str, Any] = {}  # `list[0]` is an item of a column, not a new list.
 
 
 def parse(text: str, into: Any = None) -> Tree:

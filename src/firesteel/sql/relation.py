@@ -105,7 +105,7 @@ class Relation:
 
     def limit(self, rows: int) -> "Relation":
         def source(slots: Sequence[str]) -> Iterator[Block]:
-            blocks = self.blocks(slots) if rows > _FEW_ROWS else self._first_blocks(slots)
+            blocks = self.blocks(slots) if rows > _FEW_ROWS else self._first_blocks(slots, rows)
             left = rows
             while left and (block := next(blocks, None)) is not None:
                 yield block if len(block) <= left else block.take(np.arange(left))
@@ -113,13 +113,14 @@ class Relation:
 
         return Relation(source, self.outputs, (), self.earlier)
 
-    def _first_blocks(self, slots: Sequence[str]) -> Iterator[Block]:
-        """Starts small and reads nothing ahead, so that `show` and `first` compute little."""
+    def _first_blocks(self, slots: Sequence[str], rows: int) -> Iterator[Block]:
+        """Starts small and reads nothing ahead, so that `first` is quick and meets no later bad row."""
         plan = Plan(self.operations, slots)
         for number, block in enumerate(self.source(plan.inputs)):
             pieces: Iterable[Block] = [block]
-            if number == 0 and len(block) > _FEW_ROWS:
-                pieces = map(block.take, np.split(np.arange(len(block)), [_FEW_ROWS]))
+            if number == 0 and len(block) > rows:
+                parts = np.split(np.arange(len(block)), [rows, _FEW_ROWS])
+                pieces = (block.take(part) for part in parts if len(part))
             yield from (piece for piece in map(plan, pieces) if piece is not None)
 
     def count(self) -> int:

@@ -51,6 +51,7 @@ class Term:
     measures: Mapping[str, Measure] = field(default_factory=dict)  # make others, by aggregation
     origin: Output | None = None  # if the term is only a slot
     value: Any = _VARIES
+    shortcut: Callable[[Block], Any] | None = None  # gives the values of `sql`, without a query's fixed cost
 
     def __str__(self) -> str:
         return self.sql
@@ -88,6 +89,9 @@ class Term:
     def _evaluate(self, block: Block) -> pa.Array:
         if self.type == NULL:
             return pa.nulls(len(block))
+        if self.shortcut:
+            values = self.shortcut(block)
+            return pa.repeat(values, len(block)) if isinstance(values, pa.Scalar) else values
         table = for_duckdb(block, self.inputs.values())
         with duck.connection(1, self.name) as connection:  # Blocks already run on our own threads.
             result = connection.register("rows", table).sql(f"SELECT {self} FROM rows").to_arrow_table()
@@ -115,6 +119,20 @@ def derive(sql: str, kind: pa.DataType, *parts: Term, nullable: bool | None = No
         {slot: step for part in parts for slot, step in part.steps.items()},
         {slot: measure for part in parts for slot, measure in part.measures.items()},
     )
+
+
+def with_shortcut(term: Term, function: Callable[..., Any], *parts: Term) -> Term:
+    """The term, computed by a function of its parts' Arrow values if none of those needs DuckDB."""
+
+    def reader(part: Term) -> Callable[[Block], Any] | None:
+        if part.origin:
+            return lambda block: block.arrow(part.inputs[part.slot])
+        return (lambda block: pa.scalar(part.value, part.type)) if part.is_constant else part.shortcut
+
+    readers = list(filter(None, map(reader, parts)))
+    if len(readers) < len(parts):
+        return term
+    return replace(term, shortcut=lambda block: function(*(read(block) for read in readers)))
 
 
 def in_python(term: Term, label: str, function: Callable[[pa.Array], Values], kind: pa.DataType) -> Term:

@@ -4,11 +4,14 @@ from collections.abc import Callable
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow.types import is_decimal, is_floating, is_integer
 
 from firesteel.sql.casts import alike, cast, digits, number
 from firesteel.sql.refusals import Unsupported
-from firesteel.sql.terms import DATE, DOUBLE, INT, LONG, NULL, Term, derive
+from firesteel.sql.terms import DATE, DOUBLE, INT, LONG, NULL, Term, derive, with_shortcut
+
+_IN_ARROW = {"+": pc.add, "-": pc.subtract, "*": pc.multiply}
 
 
 def _operands(a: Term, b: Term) -> list[Term]:
@@ -36,13 +39,26 @@ def _wide(term: Term) -> str:
     return f"CAST({term} AS DECIMAL(38,{digits(term.type)[1]}))"
 
 
+def _plain(sign: str, a: Term, b: Term) -> Term:
+    result = derive(f"{a} {sign} {b}", a.type, a, b)
+    return with_shortcut(result, _IN_ARROW[sign], a, b) if a.type == DOUBLE else result
+
+
+def null_where(flags: pa.Array, values: pa.Array) -> pa.Array:
+    return pc.if_else(flags, None, values) if isinstance(flags, pa.Scalar) or flags.true_count else values
+
+
+def _divided(a: pa.Array, b: pa.Array) -> pa.Array:
+    return pc.divide(a, null_where(pc.equal(b, 0.0), b))
+
+
 def sum_or_difference(sign: str) -> Callable[[Term, Term], Term]:
     def rule(a: Term, b: Term) -> Term:
         if a.type == DATE and is_integer(b.type):
             return derive(f"{a} {sign} {cast(b, INT)}", DATE, a, b)
         a, b = _operands(a, b)
         if not is_decimal(a.type) and not is_decimal(b.type):
-            return derive(f"{a} {sign} {b}", a.type, a, b)
+            return _plain(sign, a, b)
         whole, scale = map(max, _digits(a), _digits(b))
         return derive(f"{_wide(a)} {sign} {_wide(b)}", decimal(whole + 1, scale), a, b, nullable=True)
 
@@ -52,7 +68,7 @@ def sum_or_difference(sign: str) -> Callable[[Term, Term], Term]:
 def multiply(a: Term, b: Term) -> Term:
     a, b = _operands(a, b)
     if not is_decimal(a.type) and not is_decimal(b.type):
-        return derive(f"{a} * {b}", a.type, a, b)
+        return _plain("*", a, b)
     whole, scale = map(sum, zip(_digits(a), _digits(b)))
     return derive(f"{_wide(a)} * {_wide(b)}", decimal(whole + 1, scale), a, b, nullable=True)
 
@@ -62,7 +78,7 @@ def divide(a: Term, b: Term) -> Term:
     kinds = (a.type, b.type)
     if any(map(is_floating, kinds)) or not any(map(is_decimal, kinds)):
         a, b = cast(a, DOUBLE), cast(b, DOUBLE)
-        return derive(f"{a} / nullif({b}, 0)", DOUBLE, a, b, nullable=True)
+        return with_shortcut(derive(f"{a} / nullif({b}, 0)", DOUBLE, a, b, nullable=True), _divided, a, b)
     (whole_a, scale_a), (whole_b, scale_b) = _digits(a), _digits(b)
     return quotient(a, b, decimal(whole_a + scale_b, max(6, scale_a + whole_b + scale_b + 1)))
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from firesteel.core.random import uniform
 from firesteel.sql.casts import given
 from firesteel.sql.rules import arithmetic
 from firesteel.sql.rules.base import NAN, Rule, templated
-from firesteel.sql.terms import DOUBLE, Term, from_keys, in_python
+from firesteel.sql.terms import DOUBLE, Term, from_keys, in_python, with_shortcut
 
 
 def _math(template: str) -> Rule:
@@ -21,7 +22,12 @@ def _within(function: str, domain: str, otherwise: str) -> Rule:
 
 
 def _logarithm(function: str) -> Rule:
-    return _math(f"{function}(CASE WHEN {{0}} > 0 THEN {{0}} END)")
+    in_sql = _math(f"{function}(CASE WHEN {{0}} > 0 THEN {{0}} END)")
+
+    def in_arrow(x: pa.Array) -> pa.Array:
+        return pc.call_function(function, [arithmetic.null_where(pc.less_equal(x, 0.0), x)])
+
+    return lambda x: with_shortcut(in_sql(x), in_arrow, given(x, DOUBLE))
 
 
 def _in_numpy(function: np.ufunc, above: float | None = None) -> Rule:
