@@ -17,6 +17,7 @@ from firesteel.ml.pipeline.running import (
     check_stages,
     columns_picked,
     columns_read,
+    introduced,
     is_ours,
     measure,
 )
@@ -28,9 +29,10 @@ from firesteel.ml.util.portability import nested_stages
 class Candidates:
     """Each is a list of stages. `lead` holds those at the start that learn nothing and need no split."""
 
-    def __init__(self, estimator: Any, grid: Sequence[ParamMap], *, run_lead_first: bool) -> None:
+    def __init__(self, search: Any, *, run_lead_first: bool) -> None:
+        estimator, grid = search.getEstimator(), search.getEstimatorParamMaps()
         self._in_pipeline = isinstance(estimator, Pipeline) and is_ours(estimator)
-        copies = [copy_stage(estimator, each) for each in grid]
+        copies = introduced([copy_stage(estimator, each) for each in grid], [search])
         _check_grid(estimator, grid)
         recipes = [each.getStages() if self._in_pipeline else [each] for each in copies]
         self.lead = list(takewhile(is_row_wise, shared_start(recipes))) if run_lead_first else []

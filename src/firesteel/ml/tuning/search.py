@@ -17,7 +17,7 @@ from firesteel.engine import Frame
 from firesteel.ml.base import Model
 from firesteel.ml.param import Param, ParamMap, TypeConverters, param
 from firesteel.ml.param.shared import HasCollectSubModels, HasParallelism, HasSeed
-from firesteel.ml.pipeline.running import apply_stages, columns_read, introduced
+from firesteel.ml.pipeline.running import apply_stages, columns_read
 from firesteel.ml.stage import FrameTransformer, Learner, Stage, Trained
 from firesteel.ml.tuning import storage
 from firesteel.ml.tuning.candidates import Candidates, score_all, suits_threads
@@ -117,8 +117,7 @@ class Search(SearchParams, Learner[M], HasParallelism, HasCollectSubModels):
 
     def _train(self, frame: Frame) -> Trained[M]:
         evaluator, fold_columns = self.getEvaluator(), self._named_by("foldCol")
-        (estimator,) = introduced([self.getEstimator()], [self])
-        candidates = Candidates(estimator, self.getEstimatorParamMaps(), run_lead_first=not fold_columns)
+        candidates = Candidates(self, run_lead_first=not fold_columns)
         frame = apply_stages(candidates.lead, frame)
         candidates.check(frame, evaluator)
         frame = frame.with_fixed_keys()
