@@ -196,6 +196,7 @@ CONTINUOUS = table(np.arange(30_000)[:, None] / 7, label=np.arange(30_000) % 2)
         (univariate(label="continuous").fit, WITH_INFINITY, "holds inf in slot 1"),
         (univariate().fit, SOUND[1:], "'label' holds only one value"),
         (univariate(label="continuous").fit, SOUND[1:], "'label' holds only one value"),
+        (univariate(label="continuous").fit, table(np.eye(3), label=[1e200, 0, 1]), "'label' .* overflows"),
         (univariate().fit, SOUND[:2], "too few rows"),
         (univariate("categorical", "continuous").fit, SOUND, "no test for featureType 'categorical'"),
         (univariate(selectionThreshold=0.5).fit, SOUND, "is 0.5. For numTopFeatures, it must be a whole"),

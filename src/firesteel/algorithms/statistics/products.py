@@ -73,16 +73,24 @@ def divided_rows(matrix: Matrix, divisors: Array) -> Matrix:
     return Matrix(matrix.rows, (replace(sparse, values=values),))
 
 
-@kernel(fastmath={"contract"})
+# A loop over one slot would cost more than its body, so a lone column has loops of its own.
+
+
+@kernel(fastmath=VECTORISED)
 def _dense_sums(values: Array, centre: Array, codes: Array, weights: Array, sums: Array) -> None:
-    if len(centre) == 1:  # A loop over one slot would cost more than its body.
+    cells, total = values.reshape(-1), 0.0
+    if sums.size == 1:
         for row in range(len(codes)):
-            sums[np.uint64(codes[row]), 0] += weights[row] * (values[row, 0] - centre[0])
-        return
-    for row in range(len(codes)):
-        code, weight = np.uint64(codes[row]), weights[row]
-        for slot in range(len(centre)):
-            sums[code, slot] += weight * (values[row, slot] - centre[slot])
+            total += weights[row] * (cells[row] - centre[0])
+        sums[0, 0] += total
+    elif len(centre) == 1:
+        for row in range(len(codes)):
+            sums[np.uint64(codes[row]), 0] += weights[row] * (cells[row] - centre[0])
+    else:
+        for row in range(len(codes)):
+            code, weight = np.uint64(codes[row]), weights[row]
+            for slot in range(len(centre)):
+                sums[code, slot] += weight * (values[row, slot] - centre[slot])
 
 
 @kernel(fastmath={"contract"})
@@ -97,6 +105,11 @@ def _sparse_sums(
 
 @kernel(fastmath=VECTORISED)
 def _dense_squares(values: Array, centre: Array, scale: Array, out: Array) -> None:
+    if len(centre) == 1:
+        cells, shift, factor = values.reshape(-1), centre[0], scale[0]
+        for row in range(len(out)):
+            out[row] += ((cells[row] - shift) * factor) ** 2
+        return
     for row in range(len(out)):
         total = 0.0
         for slot in range(len(centre)):

@@ -56,7 +56,8 @@ class KolmogorovSmirnovTest:
             def standardised(block: Block) -> Array:
                 if (bad := np.isnan(values := block.numbers(name))).any():
                     columns.refuse_value(block, name, bad, "Drop or fill those rows.")
-                return values if (mean, std) == (0, 1) else (values - mean) / std
+                with np.errstate(over="ignore"):
+                    return values if (mean, std) == (0, 1) else (values - mean) / std
 
             statistic, count = largest_gap(frame.dataset([name]).map(standardised))
             return result(

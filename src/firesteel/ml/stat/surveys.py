@@ -93,7 +93,9 @@ def f_tests(
 
     def finish(fit: Anova | Regression) -> Significance:
         columns.check_spread(fit.slots.squares, source.name)
-        if not fit.parameters:
+        if isinstance(fit, Regression) and not np.isfinite(fit.label.squares).all():
+            fault = "values whose variance overflows. Divide them by a large constant"
+        elif not fit.parameters:
             fault = "only one value, so no slot can be tested against it. Check the filters before this stage"
         elif fit.slots.weight <= fit.parameters + 1:
             fault = "too few rows for its values. Add rows or, for a number, set labelType to 'continuous'"
