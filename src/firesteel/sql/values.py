@@ -117,7 +117,8 @@ def _writer(kind: pa.DataType) -> Callable[[Any], Any]:
     if types.is_timestamp(kind):
         return _checked(dt.datetime, lambda value: value.astimezone(dt.UTC) if kind.tz else value)
     if is_vector(kind) or is_matrix(kind):
-        return _checked(object, lambda value: _linalg_parts(value, kind))
+        wanted = VECTOR if is_vector(kind) else MATRIX
+        return _checked(object, lambda value: _linalg_parts(value, wanted))
     if types.is_map(kind):
         key, item = _writer(kind.key_type), _writer(kind.item_type)
         return _checked(Mapping, lambda value: [(key(k), item(v)) for k, v in value.items()])
@@ -142,9 +143,9 @@ def _within(value: int, limit: int) -> int:
 
 
 def _linalg_parts(value: Any, kind: pa.DataType) -> tuple[Any, ...]:
-    if linalg_type(value) != kind:
+    if linalg_type(value) is not kind:
         raise TypeError
-    if is_vector(kind):
+    if kind is VECTOR:
         if hasattr(value, "indices"):
             return 0, int(value.size), value.indices, value.values
         return 1, None, None, value.toArray()
