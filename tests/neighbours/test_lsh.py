@@ -100,6 +100,17 @@ def test_the_nearest_rows_of_many_blocks_keep_their_pandas_index():
     assert list(near.index) == list(np.argsort(abs(values - 0.4))[:9] + 7)
 
 
+@pytest.mark.parametrize("kind", ["pandas", "polars"])
+def test_categories_and_null_vectors_come_along(kind, frame_of):
+    frame = frame_of(points(20, 3)).selectExpr("*", "IF(id % 2 = 0, features, NULL) AS spare")
+    table = KINDS[kind](frame)
+    table = table.astype({"tag": "category"}) if kind == "pandas" else table.cast({"tag": polars.Categorical})
+    joined = column(stage("MinHashLSH").fit(table).approxSimilarityJoin(table, table, 0.01), "datasetA")
+    assert {(row["id"], row["tag"], row["spare"]) for row in joined} == set(
+        frame.select("id", "tag", "spare").collect()
+    )
+
+
 def test_the_rows_of_a_join_can_be_queried(frame_of):
     frame = frame_of(values := points(40, 3))
     model = stage("MinHashLSH").fit(frame)

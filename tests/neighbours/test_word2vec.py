@@ -113,7 +113,7 @@ def test_it_learns_on_executors_as_well_as_mllib_does(partitions, spark, monkeyp
     finally:
         spark.conf.unset("spark.firesteel.collectLimit")
     theirs = MLLIB.Word2Vec(**settings).fit(frame)
-    assert on_topic(ours) > on_topic(theirs) - 0.05 > 0.1
+    assert on_topic(ours) > max(on_topic(theirs) - 0.05, 3 / TOPICS)
     assert (ours._vectors == Word2Vec(**settings).fit(corpus(2000))._vectors).all()
 
 

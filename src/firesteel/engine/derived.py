@@ -59,13 +59,13 @@ def row_type(schema: Schema) -> pa.DataType:
 
 
 def whole_rows(block: Block, schema: Schema) -> pa.Array:
-    kind = row_type(schema)
-    columns = (block.columns[each.name] for each in schema)
-    arrays = [
-        values if isinstance(values, pa.Array) else block.arrow(each) for values, each in zip(columns, schema)
-    ]
-    arrays = [sources.conform(values, each.type).cast(each.type) for values, each in zip(arrays, kind)]
-    return pa.StructArray.from_arrays(arrays, fields=list(kind))
+    def column(field: Field, kind: pa.DataType) -> pa.Array:
+        stored = block.columns[field.name]
+        values = sources.conform(stored if isinstance(stored, pa.Array) else block.arrow(field), kind)
+        return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+
+    members = list(row_type(schema))
+    return pa.StructArray.from_arrays([column(f, m.type) for f, m in zip(schema, members)], fields=members)
 
 
 def paired_frame(sides: Mapping[str, Frame], last: Field, data: Any, expand: Expand) -> Any:
