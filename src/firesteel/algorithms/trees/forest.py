@@ -49,8 +49,24 @@ class Forest:
         return replace(self, roots=self.roots[trees], depth=min(depth, self.depth), whole=self.whole or self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Without what is cached."""
-        return Forest, (self.nodes, self.roots, self.width, self.classes, self.depth)
+        """A part is pickled without the rest of the whole, and without what is cached."""
+        if not self.whole:
+            return Forest, (self.nodes, self.roots, self.width, self.classes, self.depth)
+        listing, places = self.listing, np.zeros(len(self.nodes.splits), np.int32)
+        kept = np.sort(listing.nodes)  # which keeps siblings side by side
+        places[kept] = np.arange(len(kept))
+        splits = self.nodes.splits.take(kept)
+        splits["feature"][places[listing.nodes[listing.leaves]]] = -1
+        inner = splits["feature"] >= 0
+        splits["left"] = places[np.where(inner, splits["left"], 0)]
+        splits["size"] = sizes = np.where(inner & (splits["arity"] > 0), splits["size"], 0)
+        firsts = np.cumsum(sizes) - sizes
+        categories = self.nodes.categories[
+            np.repeat(splits["first"] - firsts, sizes) + np.arange(sizes.sum())
+        ]
+        splits["first"] = firsts
+        nodes = Nodes(splits, self.nodes.stats[kept], categories)
+        return Forest, (nodes, places[self.roots].astype(self.roots.dtype), self.width, self.classes)
 
     def pruned(self) -> "Forest":
         """With each subtree whose leaves all predict the same made into one leaf."""
