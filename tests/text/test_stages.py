@@ -180,6 +180,7 @@ def test_a_null_row_is_refused(stage):
         ("((ab){999}){999}", "repeated too often"),
         ("(" * 99, "more than 50 deep"),
         ("[a&&]", "&& with nothing"),
+        ("[a&&[b]&c]", "an & that Java reads oddly"),
         ("[a", "[ that is not closed"),
         ("(a", "( that is not closed"),
         ("a)", ") that closes nothing"),

@@ -100,10 +100,13 @@ class Scanner:
     def _union(self, first: bool) -> int:
         if self.take("(?=&&)" if first else r"(?=[&\]])"):
             self.refuse("an && with nothing on one side")
-        members = self._item()  # A ] that comes first is an ordinary character.
-        while not self.take(r"(?=\]|&&)"):
+        members = 0
+        while True:  # A ] that comes first is an ordinary character.
+            if (not first or "x" in self.flags) and self.take("&"):
+                self.refuse("an & that Java reads oddly there: write \\&")
             members |= self._item()
-        return members
+            if self.take(r"(?=\]|&&)"):
+                return members
 
     def _item(self) -> int:
         if self.take(r"\["):
