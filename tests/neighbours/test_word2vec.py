@@ -105,6 +105,7 @@ def test_a_seed_gives_one_good_model_on_any_number_of_threads(partitions, monkey
 def test_it_learns_on_executors_as_well_as_mllib_does(partitions, spark, monkeypatch):
     monkeypatch.setattr(training, "_ROUND_WORDS", 5000)
     monkeypatch.setattr(training, "_FEW_ROUNDS", 2)
+    monkeypatch.setattr(training, "_REMOTE", 1)
     frame = spark.createDataFrame([(each,) for each in corpus(2000)["words"].to_pylist()], ["words"])
     settings = SETTINGS | {"maxIter": 2, "numPartitions": partitions, "maxSentenceLength": 8, "seed": 3}
     spark.conf.set("spark.firesteel.collectLimit", "0")
@@ -135,8 +136,8 @@ def test_sparks_model_gives_sparks_answers(spark, tmp_path):
     assert ours.findSynonyms("7", 2).schema == theirs.findSynonyms("7", 2).schema
     assert_same_frame(ours.findSynonyms("", 4), theirs.findSynonyms("", 4), tolerance=1e-6)
     for target, count in (("7", 5), (MLLIB.Vectors.dense(np.arange(20.0)), 3), ("7", 1000)):
-        found, expected = dict(ours.findSynonymsArray(target, count)), theirs.findSynonymsArray(target, count)
-        assert found == pytest.approx(dict(expected), abs=1e-6)
+        expected = dict(theirs.findSynonyms(target, count).collect())
+        assert dict(ours.findSynonymsArray(target, count)) == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.fixture(scope="module")
@@ -179,7 +180,14 @@ def test_refusals(tiny):
 
 @pytest.mark.parametrize(
     ("words", "vectors"),
-    [([], []), (["a", "a"], [[1], [2]]), (["a", "b"], [[1], [2, 3]]), (["a"], [None]), (["a"], [[None]])],
+    [
+        ([], []),
+        ([None], [[1]]),
+        (["a", "a"], [[1], [2]]),
+        (["a", "b"], [[1], [2, 3]]),
+        (["a"], [None]),
+        (["a"], [[None]]),
+    ],
 )
 def test_a_damaged_model(words, vectors, tiny, tmp_path):
     tiny.save(tmp_path)

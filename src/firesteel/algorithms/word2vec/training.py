@@ -25,6 +25,7 @@ _LEAST_RATE = 1e-4
 _FIRST_SPREAD = 4  # Spark's is 1. From vectors so near to zero, learning is slow to start.
 _ROUND_WORDS = 1 << 16  # for each partition. Shorter rounds cost more in merging than they gain.
 _ALONE = 32  # how much longer a round is where there is nothing to merge
+_REMOTE = 8  # and where the weights cross a network
 _FEW_ROUNDS = 16  # Partitions need so many in an epoch to agree. On Spark there are no more: each is a job.
 
 
@@ -89,7 +90,7 @@ def train(data: Dataset[tuple[int, Sentences]], counts: Array, settings: Setting
 
 def _rounds(total: int, vocabulary: int, partitions: int, remote: bool) -> list[Array]:
     """For each round of an epoch, the edges between its partitions. A short text gets fewer partitions."""
-    length = max(_ROUND_WORDS, 2 * vocabulary)  # Every round copies the weights.
+    length = max(_ROUND_WORDS, 2 * vocabulary) * (_REMOTE if remote else 1)  # Every round copies the weights.
     partitions = max(min(partitions, total // (_FEW_ROUNDS * length)), 1)
     count = -(-total // (length * (_ALONE if partitions == 1 else partitions)))
     count = min(count, _FEW_ROUNDS) if remote else count

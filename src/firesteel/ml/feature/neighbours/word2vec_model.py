@@ -126,11 +126,12 @@ class Word2VecModel(RowModel, _Word2VecParams):
     @classmethod
     def _load_data(cls, folder: Folder, metadata: Mapping[str, Any]) -> Self:
         table = folder.read_table()
+        table = table.filter(table["word"].is_valid())  # Spark takes null for a word.
         words, lists = (table[name].combine_chunks() for name in ("word", "vector"))
         sizes = lists.value_lengths().fill_null(0).to_numpy()
         values = lists.flatten().cast(pa.float32()).to_numpy(zero_copy_only=False)
-        if not len(words) or words.null_count or len(words.unique()) < len(words):
-            raise ValueError("its words are missing, null or repeated")
+        if not len(words) or len(words.unique()) < len(words):
+            raise ValueError("its words are missing or repeated")
         if not sizes[0] or (sizes != sizes[0]).any() or not np.isfinite(values).all():
             raise ValueError("its vectors differ in size, or are not finite")
         return cls(Vocabulary(words), values.reshape(len(words), -1))
