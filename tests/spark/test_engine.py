@@ -110,6 +110,12 @@ def test_summaries_merge_in_order_on_the_executors(cluster):
     assert last.numCompletedTasks() <= 2
 
 
+def test_a_pass_over_few_partitions_is_one_stage(cluster):
+    data = open_frame(cluster.range(0, 40, 1, 3)).dataset(["id"])
+    (job,) = jobs_of(cluster, "few", lambda: data.aggregate(len, operator.add))
+    assert job.stageIds().size() == 1
+
+
 def test_work_beyond_one_task_equals_the_embedded_result(cluster, rows):
     cluster.conf.set("spark.firesteel.taskMemory", "20KB")
     pipeline = ml.Pipeline(stages=[*preparation(), ml.RandomForestClassifier(numTrees=3, maxDepth=6)])

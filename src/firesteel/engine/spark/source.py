@@ -39,15 +39,21 @@ class SparkSource:
         if self.frame.isStreaming:
             raise IllegalArgumentException("a streaming frame has no end to learn from. Pass a batch frame.")
         frame, hashable = self.frame, [column(n) for n in columns if "map<" not in str(self.schema[n].type)]
-        if hashable and self._is_shuffled:
+        if hashable and re.search(r"\bExchange\b", self._plan):
             frame = frame.sortWithinPartitions(F.xxhash64(*hashable))
         return frame.withColumn(worker.KEY, F.monotonically_increasing_id())
 
     @cached_property
-    def _is_shuffled(self) -> bool:
+    def _plan(self) -> str:
         classic = context_of(self.frame.sparkSession)
-        plan = self.frame._jdf.queryExecution().simpleString() if classic else self.frame._explain_string()
-        return bool(re.search(r"\bExchange\b", plan))
+        return self.frame._jdf.queryExecution().simpleString() if classic else self.frame._explain_string()
+
+    @cached_property
+    def _partitions(self) -> int | None:
+        """Knowing that they are few saves each pass a shuffle. To ask would run any exchange or subquery."""
+        if not context_of(self.frame.sparkSession) or re.search("Exchange|Subquery", self._plan):
+            return None
+        return self.frame._jdf.queryExecution().toRdd().getNumPartitions()
 
     def with_fixed_keys(self) -> "SparkSource":
         names = [name for name in self.schema.names if self.schema.names.count(name) == 1]
@@ -57,7 +63,7 @@ class SparkSource:
         frame = self._with_keys(columns) if self.keyed is None else self.keyed
         # Plain names, since mapInArrow trips over dots.
         selected = frame.select(*(column(name).alias(f"_{n}") for n, name in enumerate(columns)), worker.KEY)
-        return SparkDataset(selected, partial(worker.read_blocks, tuple(columns)))
+        return SparkDataset(selected, partial(worker.read_blocks, tuple(columns)), positions=self._partitions)
 
     def first(self, operations: Sequence[Operation], schema: Schema, name: str) -> Any:
         values = self.apply(operations, schema).select(column(name)).where(column(name).isNotNull())
