@@ -7,7 +7,7 @@ from pathlib import Path
 import pyspark.ml
 import pytest
 from pyspark import keyword_only
-from pyspark.ml import Estimator, Model, Pipeline, PipelineModel, Transformer, feature
+from pyspark.ml import Estimator, Model, Pipeline, PipelineModel, Transformer, feature, stat
 from pyspark.ml.classification import LogisticRegression, OneVsRest, OneVsRestModel
 from pyspark.ml.evaluation import BinaryClassificationEvaluator, Evaluator
 from pyspark.ml.feature import *  # noqa: F403
@@ -54,6 +54,7 @@ class Tagged(feature.VectorAssembler):
 
 # Names.
 assert library(Pipeline) == library(feature.StringIndexer) == library(globals()["Imputer"]) == "firesteel"
+assert library(stat.Correlation) == "firesteel" and library(stat.Summarizer) == "pyspark"
 assert pyspark.ml.feature is feature and library(Evaluator) == library(DenseVector) == "pyspark"
 assert isinstance(Pipeline(), Estimator) and isinstance(LogisticRegression(), HasWeightCol)
 assert isinstance(BinaryClassificationEvaluator(), Evaluator) and not isinstance(Pipeline(), Transformer)
@@ -61,7 +62,8 @@ tagged = Tagged(inputCols=["x"])
 assert tagged.copy({tagged.tag: "a"}).getOrDefault("tag") == "a"
 
 # A search over the parameters of all three kinds of stage. Only a cut at 1.5 of x + 1 separates the labels.
-shift, cut = Shift(inputCol="x"), feature.Binarizer(inputCol="shifted", outputCol="high")
+with only_mllib():
+    shift, cut = Shift(inputCol="x"), feature.Binarizer(inputCol="shifted", outputCol="high")
 assembler, logistic = feature.VectorAssembler(inputCols=["high"], outputCol="features"), LogisticRegression()
 grid = ParamGridBuilder().addGrid(shift.by, [0.7, 1.0]).addGrid(cut.threshold, [1.499, 1.9])
 search = TrainValidationSplit(
@@ -72,8 +74,13 @@ search = TrainValidationSplit(
 assert [score == 1 for score in search.validationMetrics] == [False, False, True, False]
 search.save(str(out / "search"))
 loaded = TrainValidationSplitModel.load(str(out / "search"))
-assert list(map(type, loaded.bestModel.stages)) == list(map(type, search.bestModel.stages))
-assert loaded.getEstimatorParamMaps() == search.getEstimatorParamMaps()
+assert list(map(library, search.bestModel.stages)) == ["__main__", "pyspark", "firesteel", "firesteel"]
+kinds = [Shift, feature.Binarizer, *map(type, search.bestModel.stages[2:])]  # Loading prefers our class.
+assert list(map(type, loaded.bestModel.stages)) == kinds
+grids = [
+    [{str(k): v for k, v in point.items()} for point in s.getEstimatorParamMaps()] for s in (loaded, search)
+]
+assert grids[0] == grids[1]
 assert scores(loaded) == scores(search)
 
 # Spark's own vectors, which it can store.
@@ -103,20 +110,19 @@ assert "colorsys" not in sys.modules
 
 
 # A third party's wrapper of a JVM class, which it files under that class's name as PySpark requires.
-class VectorSizeHint(JavaTransformer, HasInputCol, JavaMLReadable, JavaMLWritable):
+class ColumnPruner(JavaTransformer, JavaMLReadable, JavaMLWritable):
     __module__ = "pyspark.ml.feature"
-    size = Param(Params._dummy(), "size", "The vectors' size.", TypeConverters.toInt)
 
     def __init__(self):
         super().__init__()
-        self._java_obj = self._new_java_obj("org.apache.spark.ml.feature.VectorSizeHint", self.uid)
+        names = spark._jvm.PythonUtils.toSeq(["x"]).toSet()
+        self._java_obj = self._new_java_obj("org.apache.spark.ml.feature.ColumnPruner", self.uid, names)
 
 
-feature.VectorSizeHint = VectorSizeHint
-hint = VectorSizeHint()._set(inputCol="features", size=7)
-Pipeline(stages=[hint, logistic]).fit(classes, {hint.size: 1}).save(str(out / "third"))
-first = PipelineModel.load(str(out / "third")).stages[0]
-assert type(first) is VectorSizeHint and first.getOrDefault("size") == 1
+feature.ColumnPruner = ColumnPruner
+Pipeline(stages=[ColumnPruner(), logistic]).fit(classes).save(str(out / "third"))
+third = PipelineModel.load(str(out / "third"))
+assert type(third.stages[0]) is ColumnPruner and "x" not in third.transform(classes).columns
 
 print("executors run", spark.range(1).select(F.udf(lambda _: sys.prefix)("id")).first()[0])
 print("arguments", sys.argv[2:])
