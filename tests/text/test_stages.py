@@ -202,6 +202,12 @@ def test_endless_backtracking_is_stopped(monkeypatch):
         output(RegexTokenizer(**IO, pattern="(a+)+b"), ["a", "a" * 60])
 
 
+def test_endless_rereading_is_stopped(monkeypatch):
+    monkeypatch.setattr(splitting, "_FUEL", 10_000)
+    with pytest.raises(IllegalArgumentException, match="column 'in' holds 'aaaa"):
+        output(RegexTokenizer(**IO, pattern="a++b"), ["a" * 2000])
+
+
 @pytest.mark.parametrize(
     ("work", "message"),
     [

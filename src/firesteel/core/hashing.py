@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
-from firesteel.core.utf8 import U, first_bytes, load
+from firesteel.core.utf8 import U, first_bytes, load, scratch
 
 _ODD, _OTHER_ODD = U(0x9E3779B97F4A7C15), U(0xD6E8FEB86659FD93)
 _LONG = U(17 << 56)
@@ -41,7 +41,7 @@ def can_hash(kind: pa.DataType) -> bool:
 def distinct(values: pa.Array) -> tuple[pa.Array, Array]:
     """The distinct values as they appear, and each row's position among them. Null gets their number."""
     given, nulls = _Values.of(values), _null_rows(values)
-    codes, firsts = np.empty(len(values), np.int32), np.empty(len(values), np.int64)
+    codes, firsts = scratch(len(values), np.int32), scratch(len(values), np.int64)
     row, count, room, table = 0, 0, 1024, np.empty((0, 3), np.uint64)
     while row < len(values):
         table = _grown(table, room := min(room, len(values)))
@@ -62,7 +62,8 @@ class Lookup:
 
     def find(self, values: pa.Array, *, null: int) -> Array:
         """Each value's position as int32. An unknown one gets the number of known ones."""
-        found = np.full(len(values), self._size, np.int32)
+        found = scratch(len(values), np.int32)
+        found.fill(self._size)
         _find(_Values.of(values), self._known, self._table, found)
         if values.null_count:
             found[_null_rows(values)] = null

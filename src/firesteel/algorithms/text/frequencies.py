@@ -14,10 +14,10 @@ from firesteel.algorithms.text_order import alphabetical, by_count
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.hashing import Lookup, distinct
 from firesteel.core.jit import kernel
 from firesteel.core.matrix import Matrix
 from firesteel.core.utf8 import Texts, U
-from firesteel.core.word_table import WordTable
 
 _SHARDS_HERE, _SHARDS_ON_SPARK = 4, 64
 
@@ -34,19 +34,18 @@ class WordCounts:
     @staticmethod
     def of(documents: Documents) -> "WordCounts":
         documents = documents if documents.valid is None else documents.keep(documents.valid)
-        table, codes = WordTable.of(documents.words)
-        tallies = np.zeros((len(table.firsts), 3), np.int32)
+        words, codes = distinct(documents.words.arrow())
+        tallies = np.zeros((len(words), 3), np.int32)
         _tally(documents.starts, codes, tallies)
-        words = documents.words.arrow().take(table.firsts)
         return WordCounts(words, tallies[:, 0], tallies[:, 1], len(documents.starts) - 1)
 
     @staticmethod
     def added(parts: Sequence["WordCounts"]) -> "WordCounts":
         """For different documents."""
         every = _stacked(parts, sum(part.documents for part in parts))
-        table, codes = WordTable.of(Texts.of(every.words))
+        words, codes = distinct(every.words)
         uses, holders = (np.bincount(codes, each).astype(np.int64) for each in (every.uses, every.holders))
-        return WordCounts(every.words.take(table.firsts), uses, holders, every.documents)
+        return WordCounts(words, uses, holders, every.documents)
 
     def take(self, rows: Array) -> "WordCounts":
         return WordCounts(self.words.take(rows), self.uses[rows], self.holders[rows], self.documents)
@@ -71,28 +70,26 @@ class WordCounts:
 class Lexicon(NamedTuple):
     """Finds the position of words in a vocabulary. One that Spark 3 learned may hold null."""
 
-    table: WordTable
+    lookup: Lookup
     null: int  # its position, or else the vocabulary's size
 
     @staticmethod
     def of(words: pa.Array) -> "Lexicon":
-        table, codes = WordTable.of(_null_apart(words))
-        if len(table.firsts) < len(words):
-            twice = words[int(np.argmax(codes != np.arange(len(words))))].as_py()
+        known = _null_apart(words)
+        lookup = Lookup(known)
+        if (repeated := lookup.find(known, null=0) != np.arange(len(words))).any():
+            twice = words[int(repeated.argmax())].as_py()
             raise IllegalArgumentException(f"the vocabulary has {shown(twice)} twice. List each word once.")
-        return Lexicon(table, int(table.find(_null_apart(pa.nulls(1)))[0]))
+        return Lexicon(lookup, int(lookup.find(_null_apart(pa.nulls(1)), null=0)[0]))
 
     def find(self, documents: Documents) -> Array:
         """As int32. An unknown word gets the vocabulary's size."""
-        codes = self.table.find(documents.words)
-        if documents.valid is not None:
-            codes[~documents.valid] = self.null
-        return codes
+        return self.lookup.find(documents.words.arrow(documents.valid), null=self.null)
 
 
-def _null_apart(words: pa.Array) -> Texts:
+def _null_apart(words: pa.Array) -> pa.Array:
     """Null becomes a byte that no text has."""
-    return Texts.of(words.cast(pa.large_binary()).fill_null(b"\xff").view(pa.large_string()))
+    return words.cast(pa.large_binary()).fill_null(b"\xff").view(pa.large_string())
 
 
 def commonest_words(

@@ -91,7 +91,7 @@ def match(
                     break
                 at, count = min(at + size, stop), count + 1
                 lowest = at if count <= b else lowest
-            good = count >= b
+            good, fuel = count >= b, fuel - (count >> 3)  # A possessive repeat rereads without a retry.
             if kind == GREEDY and at > lowest:
                 stack[U(depth)], stack[U(depth + 1)], stack[U(depth + 2)] = (
                     now,
@@ -129,8 +129,8 @@ def match(
         else:
             good = False
         while not good:
-            if depth == 0 or fuel == 0:
-                return GAVE_UP if depth else NO_MATCH, fuel
+            if depth == 0 or fuel <= 0:
+                return GAVE_UP if fuel <= 0 else NO_MATCH, fuel
             depth, fuel = depth - 3, fuel - 1
             now, at = stack[U(depth)], stack[U(depth + 1)]
             good = now >= 0

@@ -8,10 +8,10 @@ from firesteel.algorithms.text.facts import stop_words
 from firesteel.algorithms.text.lowering import lowered
 from firesteel.core.block import Block
 from firesteel.core.errors import IllegalArgumentException, shown, suggestion
+from firesteel.core.hashing import Lookup
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field, Schema
 from firesteel.core.utf8 import Texts
-from firesteel.core.word_table import WordTable
 from firesteel.ml import columns
 from firesteel.ml.feature.pairs import HasColumnPairs
 from firesteel.ml.feature.text.inputs import WORDS, read_documents, words_field
@@ -66,12 +66,11 @@ def _removing(name: str, output: Field, unwanted: Texts, locale: str | None) -> 
     def comparable(words: Texts) -> Texts:
         return words if locale is None else lowered(words, locale)
 
-    table, _ = WordTable.of(comparable(unwanted))
+    listed, unlisted = Lookup(comparable(unwanted).arrow()), unwanted.number
 
     def run(block: Block) -> Block:
         documents = read_documents(block, name)
-        kept = table.find(comparable(documents.words)) == len(table.firsts)
-        kept = kept if documents.valid is None else kept | ~documents.valid
+        kept = listed.find(comparable(documents.words).arrow(documents.valid), null=unlisted) == unlisted
         return block.with_columns({output.name: documents.keep(kept).arrow()})
 
     return Operation((name,), (output,), run)

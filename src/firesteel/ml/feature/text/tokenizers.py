@@ -29,7 +29,7 @@ class _Splitting(RowTransformer, HasInputCol, HasOutputCol):
             except Hopeless as error:
                 raise IllegalArgumentException(
                     f"column {shown(name)} holds {error}, on which the pattern {shown(pattern)} backtracks "
-                    "too much. Make its repeats possessive, as in a++, or take one out of another."
+                    "too much. Give its repeats a limit, as in a{1,50}, or take one out of another."
                 ) from None
 
         return Operation((name,), (Field(output, WORDS),), run)
