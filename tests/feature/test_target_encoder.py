@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from firesteel.core.errors import IllegalArgumentException
 from firesteel.engine.tables import TableSource
+from firesteel.ml import Transformer
 from firesteel.ml.leakage import LeakageWarning
 from tests.compare import MLLIB, column
 from tests.compare import OURS as ml
@@ -196,3 +197,42 @@ def test_no_label_leaks_on_spark_even_after_a_shuffle(spark, limit):
         spark.conf.unset("spark.firesteel.collectLimit")
     assert encoded.columns == [*frame.columns, "mean"]
     assert roc_auc_score(*zip(*encoded.select("label", "mean").collect())) == pytest.approx(0.5, abs=0.04)
+
+
+class Shuffler(Transformer):
+    """Gives another order each time."""
+
+    def __init__(self):
+        super().__init__()
+        self._random = np.random.default_rng(0)
+
+    def _transform(self, dataset):
+        return dataset.take(self._random.permutation(len(dataset)))
+
+
+@pytest.mark.parametrize("place", ["nested", "in a grid", "in a search"])
+def test_rows_that_are_shuffled_before_the_encoder_keep_their_folds(place):
+    inner = ml.Pipeline(stages=[Shuffler(), encoder()])
+    grid = [{}, {inner.stages: [Shuffler(), encoder()]}] if place == "in a grid" else [{}]
+    first = ml.CrossValidator(estimator=inner, **SEARCH) if place == "in a search" else inner
+    for model in ml.Pipeline(stages=[first, *learner()]).fit(random_ids(6000, 0), grid):
+        assert model.stages[-1].summary.areaUnderROC == pytest.approx(0.5, abs=0.04)
+
+
+def test_an_encoder_that_is_already_fitted_on_the_training_rows_warns():
+    training = random_ids(200, 0)
+    pipeline = ml.Pipeline(stages=[encoder().fit(training), *learner()])
+    for estimator in (pipeline, ml.TrainValidationSplit(estimator=pipeline, **SEARCH)):
+        with pytest.warns(LeakageWarning, match="TargetEncoderModel was fitted on these rows"):
+            estimator.fit(training)
+    with warnings.catch_warnings(action="error", category=LeakageWarning):
+        pipeline.fit(random_ids(200, 1))
+
+
+def test_a_subclass_with_its_own_fit_warns():
+    class Logged(ml.TargetEncoder):
+        def _fit(self, dataset):
+            return super()._fit(dataset)
+
+    with pytest.warns(LeakageWarning, match="Logged has its own fit"):
+        ml.Pipeline(stages=[Logged(inputCol="shop", outputCol="mean"), *learner()]).fit(random_ids(200, 0))

@@ -1,6 +1,7 @@
 """Noticing when a model that has memorised labels is given the very frame that it was fitted on."""
 
 import warnings
+from collections.abc import Hashable
 from typing import Any
 from weakref import WeakKeyDictionary, ref
 
@@ -8,6 +9,10 @@ from firesteel.ml.util.portability import nested_stages
 
 # Kept beside the models rather than in them, so that neither a copy nor a pickle holds a frame.
 _fitted_on: WeakKeyDictionary[Any, ref[Any]] = WeakKeyDictionary()
+
+_FIX = (
+    "To train on them, use fitTransform(frame), or put the unfitted encoder and the learner in one Pipeline."
+)
 
 
 class LeakageWarning(UserWarning):
@@ -24,11 +29,13 @@ def note_training_rows(estimator: Any, model: Any, dataset: Any) -> None:
         _fitted_on[model] = ref(dataset)
 
 
-def warn_of_training_rows(model: Any, dataset: Any) -> None:
-    if _fitted_on and (training := _fitted_on.get(model)) and training() is dataset:
-        warnings.warn(
-            f"{type(model).__name__} was fitted on these rows, so their own labels are in their target "
-            "encodings. To train on them, use fitTransform(frame), or put the learner in the Pipeline too.",
-            LeakageWarning,
-            stacklevel=4,
-        )
+def warn_of_training_rows(stage: Any, dataset: Any, fix: str = _FIX) -> None:
+    """For a stage, and the models inside it."""
+    for model in nested_stages(stage) if _fitted_on else ():
+        if isinstance(model, Hashable) and (training := _fitted_on.get(model)) and training() is dataset:
+            warnings.warn(
+                f"{type(model).__name__} was fitted on these rows, so their own labels are in their target "
+                f"encodings. {fix}",
+                LeakageWarning,
+                stacklevel=4,
+            )

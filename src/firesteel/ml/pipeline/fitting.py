@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -9,6 +10,7 @@ from firesteel.core.schema import Schema
 from firesteel.engine import Frame
 from firesteel.ml.leakage import cross_fits
 from firesteel.ml.pipeline.running import (
+    Outcome,
     apply_stages,
     check_stages,
     columns_picked,
@@ -72,12 +74,21 @@ def train_recipes(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[T
                 frame = kept.enter_context(frame.persist(_columns_ahead(rests, frame.schema)))
             if len(fitted) == len(start):
                 return [[*fitted, *rest] for rest in _fit_branches(frame, rests)]
-            trained = _fit_next(frame, start[len(fitted) :])
+            trained = _fit_next(before := frame, start[len(fitted) :])
+            trained, frame = _advance(frame, trained, [rest[len(trained) :] for rest in rests])
             fitted += trained
-            before, frame = frame, apply_stages([each.stand_in for each in trained], frame)
             if fresh := frame.source is not before.source:
                 for recipe in recipes:
                     check_stages(recipe[len(fitted) :], frame)
+
+
+def _advance(frame: Frame, trained: list[Trained[Any]], later: Any) -> tuple[list[Trained[Any]], Frame]:
+    """The rows that the later stages learn from, and stand-ins that will give those very rows again."""
+    after = apply_stages([each.stand_in for each in trained], frame)
+    if after.source is frame.source or not cross_fits(later):
+        return trained, after
+    outcome = Outcome(after)
+    return [replace(each, stand_in=outcome) for each in trained], outcome.frame
 
 
 def _ahead(stages: Sequence[Any]) -> list[Any]:
@@ -127,7 +138,8 @@ def _fit_branches(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[T
         first = next(trained) if is_estimator(head) else Trained.plainly(head)
         tails = [recipes[index][1:] for index in members]
         if any(is_estimator(stage) for tail in tails for stage in tail):
-            rests = train_recipes(apply_stages([first.stand_in], frame), tails)
+            (first,), after = _advance(frame, [first], tails)
+            rests = train_recipes(after, tails)
         else:
             rests = [list(map(Trained.plainly, tail)) for tail in tails]
         for index, rest in zip(members, rests):

@@ -7,6 +7,7 @@ from firesteel.core.errors import MissingColumn, blame
 from firesteel.core.schema import Schema
 from firesteel.engine import Frame, open_frame
 from firesteel.ml.columns import examples_from
+from firesteel.ml.leakage import warn_of_training_rows
 from firesteel.ml.stage import FrameTransformer, Learner, Metric, Stage, Trained
 from firesteel.ml.util.portability import nested_stages
 
@@ -53,6 +54,20 @@ def apply_stages(stages: Sequence[Any], frame: Frame) -> Frame:
     return frame
 
 
+class Outcome(FrameTransformer):
+    """Stands in for stages by giving the rows that they gave.
+
+    Run again, SQL or a user's stage may give other rows or another order, and so put a row in another fold.
+    """
+
+    def __init__(self, frame: Frame) -> None:
+        super().__init__()
+        self.frame = frame.with_fixed_keys()
+
+    def _apply(self, frame: Frame) -> Frame:
+        return self.frame
+
+
 def _trace_back(missing: str | None, earlier: Sequence[Any], schema: Schema) -> None:
     """An indexer skips an absent column. If its output is then missed, name the user's own column."""
     for stage in earlier:
@@ -84,9 +99,16 @@ def train_variants(frame: Frame, variants: Sequence[Any]) -> list[Trained[Any]]:
     if is_ours(first) and all(type(each) is type(first) for each in variants):
         return first._train_variants(frame, variants)
     return [
-        each._train_variants(frame, [each])[0] if is_ours(each) else Trained.plainly(each.fit(frame.native()))
+        each._train_variants(frame, [each])[0] if is_ours(each) else _train_foreign(each, frame.native())
         for each in variants
     ]
+
+
+def _train_foreign(estimator: Any, dataset: Any) -> Trained[Any]:
+    model = estimator.fit(dataset)
+    fix = f"{type(estimator).__name__} has its own fit, which cannot encode out of fold. Use the plain class."
+    warn_of_training_rows(model, dataset, fix)
+    return Trained.plainly(model)
 
 
 def measure(evaluator: Any, frame: Frame) -> float:

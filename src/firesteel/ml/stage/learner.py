@@ -13,7 +13,7 @@ from firesteel.core.threads import one_blas_thread
 from firesteel.engine import Frame, open_frame
 from firesteel.ml.base import Estimator, Model
 from firesteel.ml.columns import examples_from
-from firesteel.ml.leakage import note_training_rows
+from firesteel.ml.leakage import note_training_rows, warn_of_training_rows
 from firesteel.ml.param import ParamMap
 from firesteel.ml.stage.base import Stage
 
@@ -75,6 +75,7 @@ class Learner(Stage, Estimator[M]):
         return model if model.uid == self.uid else self._copyValues(model._resetUid(self.uid))
 
     def _fit(self, dataset: Any) -> M:
+        warn_of_training_rows(self, dataset)
         model = self._fit_variants(open_frame(dataset), [self])[0]
         note_training_rows(self, model, dataset)
         return model

@@ -13,6 +13,7 @@ from firesteel.ml.param import ParamMap
 from firesteel.ml.pipeline.fitting import fit_recipes, shared_start, train_recipes
 from firesteel.ml.pipeline.pipeline import Pipeline, PipelineModel, is_row_wise
 from firesteel.ml.pipeline.running import (
+    Outcome,
     apply_stages,
     check_stages,
     columns_picked,
@@ -54,7 +55,8 @@ class Candidates:
 
     def train_one(self, frame: Frame, index: int) -> Trained[Any]:
         (stages,) = train_recipes(frame, [self._recipes[index]])
-        return Trained(self.model([s.model for s in stages]), self.model([s.stand_in for s in stages]))
+        stand_in = PipelineModel([Outcome(frame), *(each.stand_in for each in stages)])
+        return Trained(self.model([each.model for each in stages]), stand_in)
 
     def model(self, fitted: Sequence[Any]) -> Any:
         return PipelineModel([*self.lead, *fitted]) if self._in_pipeline else fitted[0]

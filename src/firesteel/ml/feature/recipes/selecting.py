@@ -1,9 +1,12 @@
 """Which columns each group gets, and which must never become features unasked."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
+from firesteel.core.errors import FiresteelError
 from firesteel.core.schema import Schema
+from firesteel.ml.feature.recipes.formula import Formula
 from firesteel.ml.feature.recipes.groups import DROP, REMAINDER, ColumnSelector, Group
 from firesteel.ml.util.portability import nested_stages
 
@@ -37,19 +40,32 @@ def choose_columns(groups: Sequence[Group], schema: Schema, excluded: Sequence[s
 
 
 def target_columns(stages: Sequence[Any]) -> list[str]:
-    """The stages' labels, weights and folds, and the columns from which any of the stages makes those."""
+    """The stages' labels, weights and folds, what those are made from, and what is made from a label."""
     every = list(nested_stages(list(stages)))
-    found = dict.fromkeys(n for stage in every for n in named_by(stage, "labelCol", "weightCol", "foldCol"))
-    for stage in reversed(every):
-        wanted = {name.lower() for name in found}
-        found |= dict.fromkeys(source for source, output in _links(stage) if output.lower() in wanted)
-    return list(found)
+    links = [link for stage in every for link in _links(stage)]
+    backwards = [(output, source) for source, output in reversed(links)]
+    labels = _reached((name for stage in every for name in named_by(stage, "labelCol")), backwards)
+    others = _reached((n for stage in every for n in named_by(stage, "weightCol", "foldCol")), backwards)
+    return list(dict.fromkeys([*_reached(labels, links), *others]))
+
+
+def _reached(names: Iterable[str], links: Iterable[tuple[str, str]]) -> list[str]:
+    """Those names, and all that the links lead to when they are followed in order."""
+    found = {name.lower(): name for name in names}
+    for start, end in links:
+        if start.lower() in found:
+            found.setdefault(end.lower(), end)
+    return list(found.values())
 
 
 def _links(stage: Any) -> Iterator[tuple[str, str]]:
     """Each column that a stage reads, with the one that it writes from it."""
     inputs, outputs = named_by(stage, "inputCol", "inputCols"), named_by(stage, "outputCols")
     yield from zip(inputs, outputs or named_by(stage, "outputCol") * len(inputs))
+    for formula in named_by(stage, "formula"):
+        with suppress(FiresteelError):  # Its own stage reports a faulty one.
+            if response := Formula(formula).label:
+                yield from ((response, label) for label in named_by(stage, "labelCol"))
 
 
 def named_by(stage: Any, *params: str) -> list[str]:
