@@ -318,3 +318,28 @@ def test_bad_groups(groups, fault):
 def test_a_bad_pattern():
     with pytest.raises(FiresteelError, match=r"^ColumnSelector: the pattern '\(' is invalid"):
         ColumnSelector(pattern="(")
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        [feature.RFormula(formula="churn ~ age", featuresCol="other")],
+        [
+            feature.Binarizer(inputCol="churn", outputCol="label", threshold=0.5),
+            StringIndexer(inputCol="churn", outputCol="index"),
+            feature.Binarizer(inputCol="index", outputCol="again", threshold=0.5),
+        ],
+    ],
+)
+def test_a_selector_leaves_out_the_labels_source_and_what_is_made_from_it(earlier):
+    table = people()[["age", "label"]].rename(columns={"label": "churn"})
+    stages = [*earlier, ColumnTransformer([("all", "passthrough", NUMERIC)]), LogisticRegression()]
+    assert Pipeline(stages=stages).fit(table).stages[-2].groups == {"all": ["age"]}
+
+
+def test_a_category_that_looks_like_an_alias_drops_no_column_from_stock_stages():
+    table = pd.DataFrame({"id": [1, 2, 3], "it's": ["it's \\", "x AS `id`", "x AS `id`"]})
+    model = ColumnTransformer([([feature.RareCategoryGrouper(), OneHotEncoder()], "it's")]).fit(table)
+    made = model.toStockStages().transform(table)
+    assert list(made.columns) == ["id", "it's", "features"]
+    assert column(made, "features") == column(model.transform(table), "features")

@@ -213,3 +213,16 @@ def test_a_lost_inner_stage_is_noticed(tmp_path):
     min((tmp_path / "model" / "pipelineModel" / "stages").iterdir()).rename(tmp_path / "lost")
     with pytest.raises(StorageError, match="4 stages, where 5"):
         RFormulaModel.load(tmp_path / "model")
+
+
+@pytest.mark.parametrize("name", ["flag", "v"])
+def test_saving_a_product_that_spark_cannot_run_warns(tmp_path, name):
+    table = TABLE.append_column("flag", [[True, False, True, True]])
+    table = OURS.VectorAssembler(inputCols=["x"], outputCol="named").transform(table)
+    table = OURS.Normalizer(inputCol="named", outputCol="v").transform(table)
+    with pytest.warns(InterchangeWarning, match=f"cannot multiply column '{name}'"):
+        RFormula(formula=f"y ~ x:{name}").fit(table).save(tmp_path / "odd")
+    with pytest.warns(InterchangeWarning, match=f"cannot multiply column '{name}'"):
+        RFormulaModel.load(tmp_path / "odd").save(tmp_path / "again")
+    with warnings.catch_warnings(action="error"):
+        RFormula(formula=f"y ~ {name} + s:named").fit(table).save(tmp_path / "plain")

@@ -19,6 +19,9 @@ from firesteel.ml.stage import Stage
 from firesteel.ml.util.foreign import copy_stage
 from firesteel.store.folder import Folder
 
+# Texts and other names are matched too, so that what a category holds is never taken for an alias.
+_QUOTED = re.compile(r"AS `((?:[^`]|``)+)`|`[^`]*`|'(?:[^'\\]|\\.)*'", re.DOTALL)
+
 
 class HasFeaturesOutput(Stage, HasOutputCol):
     _since = ADDITION
@@ -79,5 +82,5 @@ class ColumnTransformerModel(RecipeModel, HasFeaturesOutput):
 
 def _added_by(stage: Any) -> list[str]:
     if isinstance(stage, SQLTransformer):
-        return [name.replace("``", "`") for name in re.findall("AS `((?:[^`]|``)+)`", stage.getStatement())]
+        return [name.replace("``", "`") for name in _QUOTED.findall(stage.getStatement()) if name]
     return named_by(stage, "outputCols") or named_by(stage, "outputCol")

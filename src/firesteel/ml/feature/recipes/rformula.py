@@ -6,7 +6,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from firesteel.core.block import Block
-from firesteel.core.errors import IllegalArgumentException
+from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema, is_number, is_vector
 from firesteel.engine import Frame
@@ -56,9 +56,16 @@ class RFormulaModel(RecipeModel, _RFormulaParams):
 
     _output_param, _hides_stages = "featuresCol", True
 
-    def __init__(self, resolved: ResolvedFormula, recipe: Recipe, indexers: Sequence[Any] = ()) -> None:
+    def __init__(
+        self,
+        resolved: ResolvedFormula,
+        recipe: Recipe,
+        indexers: Sequence[Any] = (),
+        odd_factors: Sequence[str] = (),
+    ) -> None:
+        """`odd_factors` are the columns in its products that Spark cannot multiply."""
         super().__init__(recipe)
-        self._resolved, self._indexers = resolved, indexers
+        self._resolved, self._indexers, self._odd_factors = resolved, indexers, odd_factors
 
     def _reads(self) -> list[str]:
         return [*super()._reads(), self._resolved.label]
@@ -76,20 +83,28 @@ class RFormulaModel(RecipeModel, _RFormulaParams):
         return [each.copy({each.outputCol: self.getLabelCol()}) for each in self._indexers]
 
     def _spark_faults(self, beside: Sequence[Any]) -> Iterator[str]:
-        return (fault for stage in self._recipe.stages for fault in faults_of(stage, self._recipe.stages))
+        for stage in self._recipe.stages:
+            yield from faults_of(stage, self._recipe.stages)
+        for name in self._odd_factors:
+            yield (
+                f"Spark cannot multiply column {shown(name)}, which is a boolean or a vector without slot "
+                "metadata. For Spark, cast a boolean to double, and assemble a vector from its numbers."
+            )
 
-    def _save_data(self, folder: Folder) -> None:
+    def _save_data(self, folder: Folder) -> dict[str, Any]:
         label, terms = self._resolved.label, self._resolved.terms
         cells = [("label", pa.string(), label), ("terms", pa.list_(pa.list_(pa.string())), terms)]
         folder.write_row([*cells, ("hasIntercept", pa.bool_(), self._resolved.intercept)])
         self._recipe.save(folder, self.getFeaturesCol(), self._label_indexers())
+        return {"oddFactors": list(self._odd_factors)} if self._odd_factors else {}
 
     @classmethod
     def _load_data(cls, folder: Folder, metadata: Mapping[str, Any]) -> Self:
         row, (recipe, indexers) = folder.read_row(), Recipe.load(folder)
         if not all(isinstance(each, StringIndexerModel) for each in indexers):
             raise ValueError("its label is not made by a StringIndexerModel")
-        return cls(ResolvedFormula(row["label"], row["terms"], row["hasIntercept"]), recipe, indexers)
+        resolved = ResolvedFormula(row["label"], row["terms"], row["hasIntercept"])
+        return cls(resolved, recipe, indexers, list(metadata.get("oddFactors", ())))
 
     def __str__(self) -> str:
         return f"RFormulaModel({self._resolved}) (uid={self.uid})"
@@ -136,7 +151,9 @@ class RFormula(Learner[RFormulaModel], _RFormulaParams):
         stages = TermStages(resolved, frame, self.getStringIndexerOrderType(), policy, self.getFeaturesCol())
         indexer = StringIndexer(inputCol=resolved.label, outputCol=self.getLabelCol(), handleInvalid=policy)
         indexed = self._indexes_label(frame.schema, resolved.label)
-        return RFormulaModel(resolved, *stages.fit([indexer] if indexed else []))
+        factors = dict.fromkeys(name for term in resolved.terms if len(term) > 1 for name in term)
+        odd = [name for name in factors if not _spark_multiplies(frame.schema[name])]
+        return RFormulaModel(resolved, *stages.fit([indexer] if indexed else []), odd)
 
     def _spark_faults(self, beside: Sequence[Any]) -> Iterator[str]:
         if not Formula(self.getFormula()).suits_spark:
@@ -144,6 +161,12 @@ class RFormula(Learner[RFormulaModel], _RFormulaParams):
 
     def __str__(self) -> str:
         return f"RFormula({self._optional(self.formula) or ''}) (uid={self.uid})"
+
+
+def _spark_multiplies(field: Field) -> bool:
+    if is_vector(field.type):
+        return bool(field.slots and field.slots.published)
+    return bool(field.type != pa.bool_())
 
 
 def _as_double(source: Field, name: str) -> Operation:
