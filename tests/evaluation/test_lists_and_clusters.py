@@ -114,3 +114,11 @@ def test_the_silhouette_ignores_a_shift_the_weights_scale_and_rows_of_weight_zer
 def test_bad_input_is_named(evaluator, data, message):
     with pytest.raises(IllegalArgumentException, match=f"^{type(evaluator).__name__}: .*{message}"):
         evaluator.evaluate(data)
+
+
+def test_the_silhouette_reads_arrays_as_vectors():
+    points, clusters = [[1.0, 2.0], [1.0, 3.0], [5.0, 2.0], [6.0, 1.0]], [0, 0, 1, 1]
+    found = Clustering().evaluate(pa.table({"features": points, "prediction": clusters}))
+    assert found == pytest.approx(metrics.silhouette_score(points, clusters, metric="sqeuclidean"))
+    with pytest.raises(IllegalArgumentException, match="'features' holds arrays of size 2 and of size 1"):
+        Clustering().evaluate(pa.table({"features": [*points[:3], [1.0]], "prediction": clusters}))

@@ -47,7 +47,8 @@ REFUSALS = [
     ("RobustScaler", vectors([INF], [INF], [1]), {}, "'v' has an infinite range of quantiles"),
     ("RobustScaler", vectors([1]), {"lower": 0.8}, "lower is 0.8 and upper is 0.75"),
     ("RobustScaler", vectors([1], [1, 2]), {}, "size 1 and of size 2"),
-    ("Normalizer", vectors([1], [1, 2]), {}, "size 1 and of size 2"),
+    ("Normalizer", vectors([1], [1, 2], None), {}, "'v' holds null"),
+    ("VectorSlicer", vectors([1, 2], [1]), {"indices": [1]}, "size 1, which have no slot 1"),
     ("Bucketizer", numbers(0, 2.5), {"splits": [0, 1, 2], "handleInvalid": "keep"}, "'v' holds 2.5"),
     ("Bucketizer", numbers(None, NAN), {"splits": [0, 1, 2]}, "'v' holds NaN"),
     ("Bucketizer", numbers(1), {"splits": [0, NAN, 2]}, "three or more rising numbers"),
@@ -117,6 +118,12 @@ def test_an_index_beyond_the_categories_cannot_interact():
     made = run("Bucketizer", numbers(0, NAN), splits=[0, 1, 2], handleInvalid="keep")
     with pytest.raises(FiresteelError, match="'o' holds 2.0, where an index from 0 to 1"):
         ml.Interaction(inputCols=["o"], outputCol="p").transform(made)
+
+
+def test_a_lone_category_interacts_as_one():
+    made = run("StringIndexer", pa.table({"v": ["a"], "x": [2.0]}))
+    [product] = column(ml.Interaction(inputCols=["o", "x"], outputCol="p").transform(made), "p")
+    assert list(product) == [2]
 
 
 def test_saving_what_spark_refuses_warns(tmp_path):

@@ -23,7 +23,7 @@ class Sample:
     """Of `rows` rows, a random share `rate`. It decides how many passes follow, and never the answer."""
 
     rows: int
-    stored: Array  # for each slot, the rows that store it
+    stored: Array  # for each slot, the rows that store it, or all of them if blocks disagree on `absent`
     absent: Array  # its value in the others
     rate: float
     parts: list[Matrix]
@@ -44,7 +44,9 @@ class Sample:
         kept = left.parts + right.parts, left.nbytes + right.nbytes
         # Blocks differ in which slots they store. One that stores all of a slot knows no absent value for it.
         absent = np.where(self.stored < self.rows, self.absent, other.absent)
-        return Sample(self.rows + other.rows, self.stored + other.stored, absent, rate, *kept)._bounded(4)
+        agreed, rows = (other.stored == other.rows) | (absent == other.absent), self.rows + other.rows
+        stored = np.where(agreed, self.stored + other.stored, rows)
+        return Sample(rows, stored, absent, rate, *kept)._bounded(4)
 
     def _bounded(self, slack: int) -> "Sample":
         """Once it is too large, it shrinks by `slack` more than it must, to leave room for further blocks."""

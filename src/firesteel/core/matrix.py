@@ -42,6 +42,7 @@ class Matrix:
 
     @staticmethod
     def side_by_side(parts: Sequence["Matrix"]) -> "Matrix":
+        parts = [p if p.scale is None or p.scale.all() else p.cleared(p.scale == 0) for p in parts]
         groups = tuple(group for part in parts for group in part.groups)
         joined = Matrix(parts[0].rows, groups, layout="smaller")
         if any(part.centre is not None for part in parts):
@@ -154,11 +155,13 @@ class Matrix:
     def to_sparse(self) -> Sparse:
         """Compressed rows, which may hold zeros."""
         if self.centre is not None:
-            return join_sparse(self._applied())
+            return join_sparse(self.applied().groups)
         return _scaled(join_sparse(self.groups), self.scale)
 
-    def _applied(self) -> tuple[Group, ...]:
-        """The groups, with the centre and the scale in their cells."""
+    def applied(self) -> "Matrix":
+        """With the centre and the scale in the cells. Only then can values of two blocks be compared."""
+        if self.centre is None and self.scale is None:
+            return self
         (centre, scale), groups = self.pending(), list[Group]()
         for group, span in self.spans():
             shifted = np.flatnonzero(centre[span])
@@ -170,7 +173,7 @@ class Matrix:
                 sparse = group.sparse().with_zeros(shifted)
                 values = sparse.values - centre[span].take(sparse.indices) if len(shifted) else sparse.values
                 groups.append(_scaled(replace(sparse, values=values), scale[span]))
-        return tuple(groups)
+        return Matrix(self.rows, tuple(groups), layout=self.layout)
 
     def settled(self) -> "Matrix":
         """The vectors as users see them: one group, with nothing pending, and a layout for each row.
@@ -189,10 +192,10 @@ class Matrix:
         """Makes the choice that "smaller" leaves open, and drops the zeros that it would not keep."""
         if not (isinstance(self.layout, str) and self.layout == "smaller"):
             return self
-        groups, scale = (self.groups, self.scale) if self.centre is None else (self._applied(), None)
-        groups = tuple(group.without_zeros() if isinstance(group, Sparse) else group for group in groups)
+        whole = self if self.centre is None else self.applied()
+        groups = tuple(each.without_zeros() if isinstance(each, Sparse) else each for each in whole.groups)
         dense = 3 * entry_counts(groups, self.rows) + 3 >= 2 * self.width
-        return Matrix(self.rows, groups, None, scale, dense)
+        return Matrix(self.rows, groups, None, whole.scale, dense)
 
     def first_not_finite(self) -> tuple[int, float] | None:
         """The slot and value of a NaN or infinity, if there is one."""

@@ -64,7 +64,7 @@ class Contingency:
 
     @staticmethod
     def of(matrix: Matrix, row_labels: Array) -> "Contingency":
-        (labels, codes), width = distinct(row_labels), matrix.width
+        (labels, codes), width, matrix = distinct(row_labels), matrix.width, matrix.applied()
         room = 4 * stored_count(matrix) // max(width * len(labels), 1)
         table = np.zeros((min(room // 4 + 2, room, _TABLED_VALUES), width, len(labels)), np.int32)
         parts, top = [Cells(np.full(len(labels), width), np.ones(len(labels)), labels, np.bincount(codes))], 0
@@ -79,14 +79,7 @@ class Contingency:
                 slots, values = left[:, 1], piece[left[:, 0], left[:, 1]]
             parts.append(Cells(slots + span.start, values, labels[codes[left[:, 0]]], np.ones(len(left))))
             top = max(top, high)
-        cells, counts = _added_up(parts), table[1 : top + 1].astype(np.int64)
-        if matrix.scale is not None:  # A pending shift or scale only renames values, unless the scale is 0.
-            varying = np.append(matrix.scale != 0, True)
-            cells, counts = (
-                Cells(*(each[varying[cells.slots]] for each in cells)),
-                counts * varying[:-1, None],
-            )
-        return Contingency(width, _Table(labels, counts), [cells])
+        return Contingency(width, _Table(labels, table[1 : top + 1].astype(np.int64)), [_added_up(parts)])
 
     def merge(self, other: "Contingency") -> "Contingency":
         small, large = sorted((other.table, self.table), key=lambda table: table.counts.size)

@@ -40,7 +40,7 @@ class _Cells(NamedTuple):
 
 
 def rank_scatter(data: Dataset[Rows]) -> Scatter:
-    with data.persist() as kept:
+    with data.map(lambda block: Rows(block.matrix.applied(), block.keys)).persist() as kept:
         rows, stored, width = kept.aggregate(_size, lambda a, b: (a[0] + b[0], a[1] + b[1], a[2]))
         if not kept.remote and 0 < rows * width <= min(16 * stored, kept.task_bytes // 16):
             return _by_column(kept, width)
@@ -69,7 +69,7 @@ def _by_column(data: Dataset[Rows], width: int) -> Scatter:
 
 
 def _cells(block: Rows) -> _Cells:
-    sparse = replace(block.matrix, centre=None).to_sparse().without_zeros()  # A shift changes no rank.
+    sparse = block.matrix.to_sparse().without_zeros()
     cells = sparse.indices.astype(np.complex128)
     cells.imag = sparse.values
     return _Cells(block.keys[sparse.entry_rows()], cells)

@@ -14,6 +14,7 @@ from firesteel.core.threads import one_blas_thread
 from firesteel.engine import Frame
 from firesteel.ml import columns
 from firesteel.ml.evaluation import outcomes
+from firesteel.ml.evaluation.list_columns import holds_lists, read_as_vectors
 from firesteel.ml.param import Param, TypeConverters, one_of, param
 from firesteel.ml.param.shared import HasFeaturesCol, HasPredictionCol, HasWeightCol
 from firesteel.ml.stage import Metric
@@ -36,10 +37,9 @@ class ClusteringEvaluator(Metric, HasFeaturesCol, HasPredictionCol, HasWeightCol
         return [*super()._reads(), *self._named_by("featuresCol")]
 
     def _measure(self, frame: Frame) -> float:
-        source, weight_col = (
-            columns.vector_field(frame.schema, self.getFeaturesCol()),
-            self._optional(self.weightCol),
-        )
+        source, weight_col = frame.schema[self.getFeaturesCol()], self._optional(self.weightCol)
+        if not (listed := holds_lists(source)):
+            columns.vector_field(frame.schema, source.name)
         cluster = columns.number_field(frame.schema, self.getPredictionCol()).name
         weight = columns.number_field(frame.schema, weight_col).name if weight_col else None
         width, cosine = frame.width(source), self.getDistanceMeasure() == "cosine"
@@ -48,6 +48,8 @@ class ClusteringEvaluator(Metric, HasFeaturesCol, HasPredictionCol, HasWeightCol
             block, weights = outcomes.counted_rows(block, weight)
             if not len(block):
                 return None
+            if listed:
+                block = block.with_columns({source.name: read_as_vectors(block, source.name)})
             vectors = columns.read_vectors(block, source, width)
             # Between unit vectors, the squared distance is twice the cosine distance.
             vectors = _unit_vectors(vectors, source) if cosine else vectors

@@ -6,6 +6,7 @@ import pyarrow as pa
 from firesteel.algorithms.metrics.matches import Lists
 from firesteel.core.block import Block
 from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.matrix import Matrix
 from firesteel.core.schema import Field, Schema, is_number
 from firesteel.ml import columns
 
@@ -40,3 +41,13 @@ def read_lists(block: Block, name: str) -> Lists:
         largest = flat[int(np.abs(items).argmax())].as_py()
         raise refusal(largest, "in an array, which a double cannot tell from its neighbours. Index the ids.")
     return Lists(starts, items + 0.0 if items.view(np.int64).min(initial=0) < 0 else items)
+
+
+def read_as_vectors(block: Block, name: str) -> Matrix:
+    starts, items = read_lists(block, name)
+    if (other := (sizes := np.diff(starts)) != sizes[0]).any():
+        raise IllegalArgumentException(
+            f"column {shown(name)} holds arrays of size {sizes[0]} and of size {sizes[other][0]}. "
+            "Give every row the same size."
+        )
+    return Matrix.from_dense(items.reshape(len(sizes), sizes[0]))

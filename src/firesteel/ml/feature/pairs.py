@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from firesteel.core.attributes import Slots
-from firesteel.core.block import Block
+from firesteel.core.block import Block, Values
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
+from firesteel.core.ragged import is_ragged, size_by_size
 from firesteel.core.schema import VECTOR, Field, Schema
+from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 from firesteel.ml import columns
 from firesteel.ml.param import Param
 from firesteel.ml.param.shared import HasInputCol, HasInputCols, HasOutputCol, HasOutputCols
@@ -79,9 +81,20 @@ class HasVectorPair(HasInputCol, HasOutputCol):
         output = Field(self.getOutputCol(), VECTOR, slots=slots)
 
         def run(block: Block) -> Block:
-            return block.with_columns({output.name: change(columns.read_vectors(block, source, width))})
+            return block.with_columns({output.name: changed_vectors(block, source, change, width)})
 
         return [Operation((source.name,), (output,), run)]
+
+
+def changed_vectors(
+    block: Block, source: Field, change: Callable[[Matrix], Matrix], width: int | None = None
+) -> Values:
+    """Where nothing fixes their size, vectors of several sizes are changed one size at a time."""
+    if width is None and not source.slots and is_ragged(vectors := block.columns[source.name]):
+        return size_by_size(
+            vectors, lambda each: matrix_to_arrow(change(matrix_from_arrow(each, source.name)))
+        )
+    return change(columns.read_vectors(block, source, width))
 
 
 def slots_of(source: Field, width: int) -> Slots:

@@ -7,6 +7,7 @@ from firesteel.core.block import Values
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.matrix import Matrix
 from firesteel.core.memory import check_fits
+from firesteel.core.ragged import is_ragged, size_by_size
 from firesteel.core.schema import VECTOR, is_number, is_vector, list_of
 from firesteel.core.vector_columns import matrix_from_arrow
 from firesteel.sql.casts import wrong_type
@@ -34,16 +35,11 @@ def to_array(x: Term, item: pa.DataType) -> Term:
 
 def _arrays(vectors: Values, kind: pa.DataType, name: str) -> pa.Array:
     if isinstance(vectors, pa.Array) and not vectors.null_count:
-        forms, sizes, _, values = vectors.flatten()[:4]
-        if (dense := forms.to_numpy(zero_copy_only=False) == 1).all():
+        forms, _, _, values = vectors.flatten()[:4]
+        if (forms.to_numpy(zero_copy_only=False) == 1).all():
             return values.cast(kind, safe=False)
-        widths = np.where(dense, values.value_lengths().fill_null(0), sizes.fill_null(0))
-        if (widths != widths[0]).any():  # A Matrix has one width.
-            order = np.argsort(widths)
-            alike = np.split(order, np.flatnonzero(np.diff(widths[order])) + 1)
-            return pa.concat_arrays([_arrays(vectors.take(r), kind, name) for r in alike]).take(
-                order.argsort()
-            )
+    if is_ragged(vectors):
+        return size_by_size(vectors, lambda alike: _arrays(alike, kind, name))
     matrix = as_matrix(vectors, name)
     what = f"as arrays, {matrix.rows:,} vectors of column {shown(name)}"
     check_fits(8 * matrix.rows * matrix.width, what, "Keep fewer of their slots first, with VectorSlicer.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 
@@ -12,7 +13,7 @@ from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema, is_vector
 from firesteel.ml import columns
-from firesteel.ml.feature.pairs import HasColumnPairs, same_size
+from firesteel.ml.feature.pairs import HasColumnPairs, changed_vectors, same_size
 from firesteel.ml.param import Param, TypeConverters, param
 from firesteel.ml.stage import RowTransformer
 
@@ -52,7 +53,10 @@ def _numbers(block: Block, source: Field, threshold: float) -> Values:
 
 
 def _vectors(block: Block, source: Field, threshold: float) -> Values:
-    matrix = columns.read_vectors(block, source)
+    return changed_vectors(block, source, partial(_slots_above, threshold))
+
+
+def _slots_above(threshold: float, matrix: Matrix) -> Matrix:
     if matrix.is_dense or threshold < 0:
         return replace(Matrix.from_dense(above(matrix.to_dense(), threshold)), layout="smaller")
     sparse = matrix.to_sparse()

@@ -24,6 +24,7 @@ from firesteel.ml.stage import OnePass
 M = TypeVar("M")
 
 _FAR = 1e4  # A centre this many output units from zero would round the result by about 1e-12.
+_NARROW = 256  # slots, which are cheap to expand
 
 
 class _MinMaxParams(Params):
@@ -68,9 +69,11 @@ class MinMaxScalerModel(ScalerModel, _MinMaxParams):
 
 def _stretched(constant: Array, centre: Array, scale: Array, low: float, matrix: Matrix) -> Matrix:
     """`(matrix - centre) * scale + low`, with zero in place of the constant slots."""
-    matrix = matrix.cleared(constant)
-    # Moving `low` into the centre rounds a little, which is worth it only to keep sparse rows unexpanded.
-    if low and (matrix.is_dense or (abs(centre * scale) > _FAR).any()):
+    # Folding an earlier scaler or `low` into the centre rounds, which is worth it only to keep wide rows
+    # unexpanded. How a block is stored must not decide, or equal values in two blocks would round apart.
+    narrow = matrix.width <= _NARROW
+    matrix = (matrix.applied() if narrow or matrix.centre is None else matrix).cleared(constant)
+    if low and (narrow or (abs(centre * scale) > _FAR).any()):
         matrix = Matrix.from_dense(cells := matrix.rescaled(centre, scale).to_dense())
         cells += low
     else:

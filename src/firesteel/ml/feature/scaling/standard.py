@@ -3,19 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from firesteel.algorithms.moments import Moments
 from firesteel.core.arrays import Array
-from firesteel.core.block import Block
-from firesteel.core.dataset import Survey
 from firesteel.core.matrix import Matrix
 from firesteel.core.vectors import DenseVector
 from firesteel.engine import Frame
-from firesteel.ml import columns
 from firesteel.ml.feature.scaling.base import Scaler, ScalerModel, inverse
 from firesteel.ml.param import Param, Params, TypeConverters, param
 from firesteel.ml.stage import OnePass
+from firesteel.ml.stat import surveys
 
 
 class _StandardScalerParams(Params):
@@ -52,17 +48,5 @@ class StandardScaler(Scaler[StandardScalerModel], _StandardScalerParams):
 
     def _plan(self, frame: Frame) -> OnePass[Moments, StandardScalerModel]:
         source = frame.schema[self.getInputCol()]
-        width = frame.width(source)
-
-        def summarise(block: Block) -> Moments:
-            with np.errstate(invalid="ignore"):
-                moments = Moments.of(columns.read_vectors(block, source, width))
-            if not np.isfinite(moments.mean).all():  # Only then is it worth a search for the value.
-                columns.read_finite_vectors(block, source)
-            return moments
-
-        def finish(moments: Moments) -> StandardScalerModel:
-            columns.check_spread(moments.squares, source.name)
-            return StandardScalerModel(moments.std, moments.mean)
-
-        return OnePass([source.name], Survey(summarise, Moments.merge), finish)
+        moments = surveys.moments(source, frame.width(source))
+        return surveys.then(moments, lambda found: StandardScalerModel(found.std, found.mean))

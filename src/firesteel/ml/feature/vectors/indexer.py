@@ -1,9 +1,8 @@
 """Finding the categorical slots of a vector, and indexing them."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import cache, partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -52,8 +51,10 @@ class VectorIndexerModel(RowModel, _VectorIndexerParams):
         }
 
     def _by_slot(self) -> dict[int, tuple[float, ...]]:
-        pairs = zip(self._categories.slots.tolist(), self._categories.values.tolist())
-        return {slot: tuple(value for _, value in own) for slot, own in groupby(pairs, lambda pair: pair[0])}
+        slots, firsts = np.unique(self._categories.slots, return_index=True)
+        values = tuple(self._categories.values.tolist())
+        spans = pairwise([*firsts.tolist(), len(values)])
+        return {slot: values[start:stop] for slot, (start, stop) in zip(slots.tolist(), spans)}
 
     def _operations(self, schema: Schema) -> list[Operation]:
         source, categories, policy = self._source(schema), self._categories, self.getHandleInvalid()
@@ -74,12 +75,16 @@ class VectorIndexerModel(RowModel, _VectorIndexerParams):
 
     def _runs(self, known: Slots) -> Iterator[Run]:
         by_slot, meaning = self._by_slot(), cache(partial(_meaning, keep=self.getHandleInvalid() == "keep"))
-        for values, alike in groupby(range(known.size), by_slot.get):
-            for run in known.select(alike).runs:
-                if not known.published:
-                    run = Run(Attribute(), run.size, origin=run)
-                attribute = replace(meaning(values), name=run.attribute.name) if values else run.attribute
-                yield Run(attribute, run.size, run.suffixes, run)
+        for run, positions in known.spans():
+            spark, people = run if known.published else Run(Attribute()), run
+            while people.origin:
+                people = people.origin
+            name, stop = spark.attribute.name, 0
+            for values, alike in groupby(map(by_slot.get, positions)):
+                own = range(stop, stop := stop + len(list(alike)))
+                attribute = meaning(values, name) if values else spark.attribute
+                suffixes = spark.suffixes and spark.take(own).suffixes
+                yield Run(attribute, len(own), suffixes, people.take(own))
 
     def _save_data(self, folder: Folder) -> None:
         maps = [(slot, list(indices.items())) for slot, indices in self.categoryMaps.items()]
@@ -102,11 +107,11 @@ class VectorIndexerModel(RowModel, _VectorIndexerParams):
         return f"VectorIndexerModel: uid={self.uid}, {settings}"
 
 
-def _meaning(values: tuple[float, ...], keep: bool) -> Attribute:
+def _meaning(values: tuple[float, ...], name: str | None, keep: bool) -> Attribute:
     names = [*map(java_number, values), *["__unknown"] * keep]
     if len(names) == 2 and not keep:
-        return Attribute("binary", values=names)
-    return Attribute("nominal", values=names, extra={"ord": False})
+        return Attribute("binary", name, names)
+    return Attribute("nominal", name, names, extra={"ord": False})
 
 
 class VectorIndexer(OnePassLearner[VectorIndexerModel], _VectorIndexerParams):
