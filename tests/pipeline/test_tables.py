@@ -11,7 +11,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from firesteel.core.errors import FiresteelError
-from firesteel.ml.linalg import DenseVector
+from firesteel.ml.linalg import DenseVector, SparseVector
 from tests.compare import OURS as ml
 from tests.compare import column
 from tests.pipeline.stages import table
@@ -123,3 +123,40 @@ def test_unusual_arrow_storage_is_read():
     hidden = pa.table({"a": pa.array([1, None]).dictionary_encode(null_encoding="encode")})
     with pytest.raises(FiresteelError, match="column 'a' holds null"):
         assembler("a").transform(hidden)
+
+
+def test_words_in_pandas_work_as_lists_and_survive_a_file(tmp_path):
+    frame = ml.Tokenizer(inputCol="text", outputCol="words").transform(pd.DataFrame({"text": ["a b", "c"]}))
+    assert frame["words"].tolist() == [["a", "b"], ["c"]]
+    assert frame["words"].list.len().tolist() == [2, 1]
+    assert frame.explode("words")["words"].tolist() == ["a", "b", "c"]
+    assert frame["words"].describe()["unique"] == 2
+    pd.concat([frame, frame]).iloc[1:3].to_parquet(tmp_path / "rows")
+    assert pd.read_parquet(tmp_path / "rows")["words"].map(" ".join).tolist() == ["c", "a b"]
+
+
+@pytest.mark.parametrize("last, label", [("new", "new"), (7, "7")])
+def test_repeated_text_objects_are_read_afresh_by_each_call(last, label):
+    twin = "".join(["a", "b"])  # equal to "ab", and another object
+    frame = pd.DataFrame({"shop": pd.Series(["ab", None, "é", twin, np.nan] * 5000, dtype=object)})
+    indexer = ml.StringIndexer(inputCol="shop", outputCol="id", handleInvalid="keep")
+    model = indexer.fit(frame)
+    assert model.labels == ["ab", "é"]
+    frame.iloc[-2, 0] = last
+    assert model.transform(frame)["id"].tolist()[-7:] == [0, 2, 0, 2, 1, 2, 2]
+    assert indexer.fit(frame).labels == ["ab", "é", label]
+
+
+@pytest.mark.parametrize("last", [DenseVector([5, 6]), SparseVector(2, {0: 5, 1: 6})])
+def test_vector_objects_are_read_afresh_by_each_call(last):
+    frame = pd.DataFrame({"v": [DenseVector(row) for row in np.array([[1.0, 3], [2, 4]]).T] + [last]})
+    assert column(assembler("v").transform(frame), "features") == column(frame, "v")
+    frame["v"][0].values[0] = 9
+    assert assembler("v").transform(frame)["features"][0] == DenseVector([9, 2])
+
+
+def test_an_edit_to_a_pandas_result_does_not_reach_the_original():
+    frame = pd.DataFrame({"shop": ["a", "b"], "x": [1.0, 2.0]})
+    result = indexed(frame)
+    result.loc[0, :] = ["z", 0.0, 1.0]
+    assert frame.to_dict("list") == {"shop": ["a", "b"], "x": [1.0, 2.0]}

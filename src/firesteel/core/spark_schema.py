@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
@@ -32,7 +33,9 @@ _ATOMS = {
 _NAMES = {kind: name for name, kind in _ATOMS.items()}
 
 
+@lru_cache(256)
 def type_to_json(kind: pa.DataType) -> Any:
+    """Callers share the result, and must not edit it."""
     kind, types = plain_type(kind), pa.types
     if kind in _NAMES:
         return _NAMES[kind]
@@ -119,5 +122,6 @@ def _spark_has_type(field: Field) -> bool:
 
 def with_spark_schema(table: pa.Table, schema: Schema | None = None) -> pa.Table:
     """The table, marked so that Spark reads its vectors as vectors and keeps its column metadata."""
-    stored = json.dumps(schema_to_json(filter(_spark_has_type, schema or schema_from_arrow(table.schema))))
+    fields = filter(_spark_has_type, schema or schema_from_arrow(table.schema))
+    stored = json.dumps(schema_to_json(fields), check_circular=False)
     return table.replace_schema_metadata({**(table.schema.metadata or {}), PARQUET_KEY: stored})

@@ -1,6 +1,7 @@
 """A pandas DataFrame as a source. The result keeps its index, and the columns that no stage wrote."""
 
 import json
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,16 +12,23 @@ import pyarrow as pa
 from firesteel.core.arrays import Array
 from firesteel.core.attributes import OWN_KEY
 from firesteel.core.schema import VECTOR, Field, Schema, is_number, is_vector, plain_type
+from firesteel.engine.pandas_texts import WordsArray, repeated_texts
 from firesteel.engine.pandas_vectors import VectorArray
 from firesteel.engine.recall import remember
 from firesteel.engine.tables import TableSource
-from firesteel.sql.tables import holds_struct, to_arrow, to_python
+from firesteel.sql.tables import column_from_pandas, holds_struct, to_python
 
 _SAMPLE_ROWS = 200
 
 
 class PandasSource(TableSource):
     """The metadata of numeric columns, such as an indexer's labels, travels in the frame's `attrs`."""
+
+    has_index = True
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self._converted: dict[int, Any] = {}  # A source serves one call, so later edits are always read.
 
     def _snapshot(self, data: Any) -> Any:
         return data.copy(deep=False)
@@ -45,22 +53,33 @@ class PandasSource(TableSource):
         sample = column.iloc[:_SAMPLE_ROWS]
         if dtype.kind == "O" and sample.isna().all():
             sample = column.dropna().iloc[:_SAMPLE_ROWS]
-        kind = _type_of(sample)
+        kind = _type_of(lambda: column_from_pandas(sample, name))
         # A later number may need a wider type than the first ones, and the first lists may be empty.
         item = kind.value_type if pa.types.is_list(kind) else kind
         unsure = pd.api.types.is_object_dtype(dtype) and (is_number(item) or item in (pa.bool_(), pa.null()))
-        return Field(name, _type_of(column) if unsure else kind)
+        return Field(name, _type_of(lambda: self._arrow(index)) if unsure else kind)
+
+    def _read(self, columns: Sequence[str]) -> pa.Table:
+        places = {str(label): place for place, label in enumerate(self.data.columns)}
+        return pa.Table.from_arrays([self._arrow(places[name]) for name in columns], list(columns))
+
+    def _arrow(self, place: int) -> Any:
+        """Objects are converted once, however many passes read them."""
+        column, name = self.data.iloc[:, place], str(self.data.columns[place])
+        if not pd.api.types.is_object_dtype(column.dtype):
+            return column_from_pandas(column, name)
+        if place not in self._converted:
+            self._converted[place] = repeated_texts(column.to_numpy()) or column_from_pandas(column, name)
+        return self._converted[place]
 
     def _restore(self, new: pa.Table, schema: Schema, rows: Array | None) -> Any:
-        old = self.data if rows is None else self.data.take(rows)
-        index = old.index if len(old) == len(new) else pd.RangeIndex(len(new))
+        old = self.data
+        index = old.index if rows is None else old.index.take(rows)
         made = {name: _column(values, schema[name]) for name, values in zip(new.column_names, new.columns)}
-        columns = [made[n] if n in made else old.iloc[:, i].array.copy() for i, n in enumerate(schema.names)]
-        # Each with its dtype, or pandas would guess a new one for a column of objects.
-        series = (pd.Series(each, dtype=_dtype(each), copy=False) for each in columns)
+        series = (made[n] if n in made else _own(old.iloc[:, i], rows) for i, n in enumerate(schema.names))
         result = pd.DataFrame(dict(enumerate(series)), copy=False)
         labels = {str(label): label for label in old.columns}
-        result.index = index
+        result.index = index if len(index) == len(new) else pd.RangeIndex(len(new))
         result.columns = pd.Index([labels.get(name, name) for name in schema.names], name=old.columns.name)
         result.attrs = {key: value for key, value in self.data.attrs.items() if key != OWN_KEY}
         if metadata := {field.name: field.metadata() for field in schema if field.attribute}:
@@ -72,20 +91,23 @@ def _are_indices(values: Array, count: int) -> bool:
     return not ((values < 0) | (values >= count) | (values > np.floor(values))).any()
 
 
-def _type_of(column: Any) -> pa.DataType:
+def _type_of(convert: Callable[[], Any]) -> pa.DataType:
     try:
-        return plain_type(to_arrow(column.to_frame("")).schema.types[0])
+        return plain_type(convert().type)
     except Exception:  # A column of any objects is harmless until a stage reads it.
         return pa.opaque(pa.null(), "mixed objects", "pandas")
 
 
-def _dtype(values: Any) -> Any:
-    return values.dtype.numpy_dtype if type(values) is pd.arrays.NumpyExtensionArray else values.dtype
+def _own(column: Any, rows: Array | None) -> Any:
+    """With plain row numbers, and safe from edits to the original. pandas 3 copies only at such an edit."""
+    return (column if rows is None else column.take(rows)).reset_index(drop=True)
 
 
 def _column(values: pa.ChunkedArray, field: Field) -> Any:
     if is_vector(field.type):
-        return VectorArray(values, field)
+        return pd.Series(VectorArray(values, field), copy=False)
+    if pa.types.is_list(field.type) and field.type.value_type == pa.string():
+        return pd.Series(WordsArray(values), copy=False)
     if holds_struct(field.type):  # pandas would make dicts of Rows, vectors and matrices.
-        return pd.array(np.fromiter(to_python(values), object, len(values)), dtype=object)
-    return remember(values, field).to_pandas().array.copy()  # A merge, for one, drops `attrs`.
+        return pd.Series(np.fromiter(to_python(values), object, len(values)), dtype=object, copy=False)
+    return remember(values, field).to_pandas().copy()  # A merge, for one, drops `attrs`.

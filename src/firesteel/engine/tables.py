@@ -25,6 +25,8 @@ _NUMBER_ROWS = Operation((), (_POSITION,), lambda block: block.with_columns({_PO
 
 
 class TableSource(LocalSource):
+    has_index = False
+
     def __init__(self, data: Any) -> None:
         self.data = self._snapshot(data)
 
@@ -56,14 +58,16 @@ class TableSource(LocalSource):
         return LocalDataset(lambda: table_blocks(table))
 
     def apply(self, operations: Sequence[Operation], schema: Schema) -> Any:
-        if not operations:
-            return self._snapshot(self.data)
         made = {field.name for operation in operations for field in operation.outputs}
-        fields = [_POSITION, *(field for field in schema if field.name in made)]
+        # Keeping every block's keys until the end costs fresh memory, so only a filter does it.
+        positions = [_POSITION] if any(operation.drops_rows for operation in operations) else []
+        fields = [*positions, *(field for field in schema if field.name in made)]
+        if not fields:
+            return self._snapshot(self.data)
         plan = Plan([_NUMBER_ROWS, *operations], [field.name for field in fields])
         new = _gather(self.dataset(plan.inputs).map(plan), fields)
         rows = None if len(new) == len(self.data) else new.column(0).to_numpy().astype(np.int64)
-        return self._restore(new.remove_column(0), schema, rows)
+        return self._restore(new.drop_columns([field.name for field in positions]), schema, rows)
 
     def query(self, operations: Sequence[Operation], schema: Schema, statement: str) -> "_Queried":
         from firesteel.sql.session import from_table
@@ -82,6 +86,9 @@ class _Queried(EmbeddedSource):
     origin: TableSource
 
     def apply(self, operations: Sequence[Operation], schema: Schema) -> Any:
+        if not self.origin.has_index:
+            blocks = EmbeddedSource(self.frame._apply(operations))
+            return self.origin._restore(_gather(blocks.dataset(schema.names), schema.fields), schema, None)
         blocks = EmbeddedSource(self.frame._apply([*operations, _NUMBER_ROWS]))
         new = _gather(blocks.dataset([_POSITION.name, *schema.names]), [_POSITION, *schema])
         keys = new.column(0).to_numpy()

@@ -10,8 +10,17 @@ from firesteel.core.errors import IllegalArgumentException, MissingColumn, shown
 from firesteel.core.schema import Schema
 from firesteel.sql.settings import TIME_ZONE, conf
 from firesteel.sql.values import field_names, from_python, infer_type, linalg_type, to_python
+from firesteel.sql.vector_objects import from_vectors
 
-__all__ = ["holds_struct", "is_table", "rows_to_arrow", "to_arrow", "to_pandas", "to_python"]
+__all__ = [
+    "column_from_pandas",
+    "holds_struct",
+    "is_table",
+    "rows_to_arrow",
+    "to_arrow",
+    "to_pandas",
+    "to_python",
+]
 
 
 def _is_frame_of(data: Any, library: str) -> bool:
@@ -30,7 +39,7 @@ def to_arrow(data: Any, columns: Sequence[str] | None = None) -> pa.Table:
     if _is_frame_of(data, "pandas"):
         names = [str(name) for name in data.columns]
         places = _places(names, columns)
-        arrays = [_from_pandas(data.iloc[:, place], names[place]) for place in places]
+        arrays = [column_from_pandas(data.iloc[:, place], names[place]) for place in places]
     elif _is_frame_of(data, "polars"):
         names = data.columns
         places = _places(names, columns)
@@ -61,11 +70,12 @@ def _places(names: list[str], wanted: Sequence[str] | None) -> Sequence[int]:
     return [places[name] for name in wanted]
 
 
-def _from_pandas(series: Any, name: str) -> Any:
+def column_from_pandas(series: Any, name: str) -> Any:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiub":
         return pa.array(series.to_numpy())  # NaN stays NaN, as in Spark.
-    if series.dtype == object and _has_own_type(next(filter(_is_filled, series.array), None)):
-        return _from_objects(series.where(series.notna(), None).tolist(), name)
+    if series.dtype == object and _has_own_type(next(filter(_is_filled, series.to_numpy()), None)):
+        vectors = from_vectors(series.tolist())
+        return vectors or _from_objects(series.where(series.notna(), None).tolist(), name)
     try:
         return pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # text mixed with numbers

@@ -1,5 +1,6 @@
 """Spark's data types. Inside Firesteel a type is Arrow's; Spark's JSON form joins the two."""
 
+import copy
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -270,7 +271,7 @@ class UserDefinedType(DataType):
         return StructType.fromJson(type_to_json(cls._stored)["sqlType"])
 
     def jsonValue(self) -> dict[str, Any]:
-        return type_to_json(self._stored)
+        return copy.deepcopy(type_to_json(self._stored))
 
 
 class VectorUDT(UserDefinedType):

@@ -14,6 +14,7 @@ from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.schema import MATRIX, VECTOR, is_matrix, is_vector
 from firesteel.sql.row import named_row
 from firesteel.sql.types import simple_name
+from firesteel.sql.vector_objects import from_vectors
 
 TIMESTAMP = pa.timestamp("us", "UTC")
 _BOOLS, _BYTES, _LISTS = (bool, np.bool_), (bytes, bytearray), (list, np.ndarray)
@@ -79,6 +80,8 @@ def _atom_type(value: Any, column: str) -> pa.DataType:
 
 
 def from_python(values: Sequence[Any], kind: pa.DataType, column: str) -> pa.Array:
+    if kind == VECTOR and (vectors := from_vectors(values)) is not None:
+        return vectors
     write = _writer(kind)
     stored = []
     for value in values:
