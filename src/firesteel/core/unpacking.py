@@ -15,9 +15,12 @@ def gaps_filled(numbers: pa.Array, filler: float, missing: float = np.nan) -> Ar
         np.frombuffer(stored, np.float64, len(numbers), 8 * numbers.offset),
         scratch(len(numbers), np.float64),
     )
-    _replace(values, missing, filler, out)
-    if numbers.null_count:
-        _fill_nulls(np.frombuffer(bits, np.uint8), numbers.offset, filler, out)
+    valid = None
+    if numbers.null_count:  # As bytes, since a loop over bits gets no vector instructions.
+        whole, spare = divmod(numbers.offset, 8)
+        stored_bits = np.frombuffer(bits, np.uint8, offset=whole)
+        valid = np.unpackbits(stored_bits, count=spare + len(numbers), bitorder="little")[spare:]
+    _replace(values, valid, missing, filler, out)
     return out
 
 
@@ -34,17 +37,13 @@ def spelled_out(coded: pa.DictionaryArray) -> pa.Array:
 
 
 @kernel
-def _replace(values: Array, missing: float, filler: float, out: Array) -> None:
+def _replace(values: Array, valid: Array | None, missing: float, filler: float, out: Array) -> None:
     any_nan = np.isnan(missing)
     for row in range(len(values)):
-        out[row] = filler if (values[row] == missing) | (any_nan & np.isnan(values[row])) else values[row]
-
-
-@kernel
-def _fill_nulls(bits: Array, offset: int, filler: float, out: Array) -> None:
-    for row in range(len(out)):
-        at, value = U(row + offset), out[row]
-        out[row] = value if bits[at >> U(3)] >> (at & U(7)) & U(1) else filler
+        gap = (values[row] == missing) | (any_nan & np.isnan(values[row]))
+        if valid is not None:
+            gap |= valid[row] == 0
+        out[row] = filler if gap else values[row]
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Conversion between a Matrix and Spark's struct layout for vectors."""
 
+from functools import lru_cache
 from typing import NoReturn
 
 import numpy as np
@@ -20,7 +21,8 @@ _INDICES, _VALUES = VECTOR["indices"].type, VECTOR["values"].type
 def vector_sizes(vectors: pa.Array) -> Array:
     """The size of each vector. A null's is -1."""
     kinds, sizes, _, value_lists = vectors.flatten()[:4]
-    return np.where(_numbers(kinds) == 1, _lengths(value_lists), _numbers(sizes, -1))
+    dense, counts = _numbers(kinds) == 1, _lengths(value_lists)
+    return counts if dense.all() else np.where(dense, counts, _numbers(sizes, -1))
 
 
 def without_mark(vectors: pa.Array) -> pa.Array:
@@ -77,8 +79,8 @@ def _items(lists: pa.Array, kind: pa.DataType) -> pa.Array:
 def matrix_to_arrow(matrix: Matrix) -> pa.Array:
     rows, width, settled = matrix.rows, matrix.width, matrix.settled()
     if not isinstance(sparse := settled.groups[0], Sparse):
-        values = _lists(np.arange(rows + 1, dtype=np.int32) * width, settled.to_dense().ravel(), _VALUES)
-        children = [pa.array(np.ones(rows, np.int8)), pa.nulls(rows, pa.int32()), pa.nulls(rows, _INDICES)]
+        starts, children = _dense_parts(rows, width)
+        values = _lists(starts, settled.to_dense().ravel(), _VALUES)
         return pa.StructArray.from_arrays([*children, values], fields=_FIELDS)
     dense, present = np.ascontiguousarray(settled.layout), None
     if dense.any():
@@ -95,6 +97,13 @@ def matrix_to_arrow(matrix: Matrix) -> pa.Array:
         _lists(starts, cells, _VALUES),
     ]
     return pa.StructArray.from_arrays(children, fields=_FIELDS)
+
+
+@lru_cache(8)
+def _dense_parts(rows: int, width: int) -> tuple[Array, tuple[pa.Array, ...]]:
+    """All but the values, which blocks of one shape share."""
+    children = pa.array(np.ones(rows, np.int8)), pa.nulls(rows, pa.int32()), pa.nulls(rows, _INDICES)
+    return np.arange(rows + 1, dtype=np.int32) * width, children
 
 
 def _lists(starts: Array, items: Array, kind: pa.DataType, present: pa.Buffer | None = None) -> pa.Array:

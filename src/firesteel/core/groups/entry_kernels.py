@@ -16,6 +16,25 @@ def append_codes(codes: Array, width: int, first: int, free: Array, indices: Arr
 
 
 @kernel
+def compress_codes(codes: Array, width: int, starts: Array, slots: Array) -> int:
+    starts[0] = free = 0
+    for row in range(len(codes)):
+        slots[np.uint64(free)] = codes[row]
+        free += codes[row] < width
+        starts[row + 1] = free
+    return free
+
+
+@kernel
+def running_totals(counts: Array, starts: Array) -> None:
+    """Several times faster than `np.cumsum`."""
+    starts[0] = total = 0
+    for row in range(len(counts)):
+        total += counts[row]
+        starts[row + 1] = total
+
+
+@kernel
 def append_entries(
     starts: Array, slots: Array, stored: Array, first: int, free: Array, indices: Array, values: Array
 ) -> None:

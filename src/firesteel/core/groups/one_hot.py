@@ -6,7 +6,8 @@ import numpy as np
 
 from firesteel.core.arrays import Array
 from firesteel.core.groups import entry_kernels as kernels
-from firesteel.core.groups.sparse import Sparse, joined, places_of
+from firesteel.core.groups.sparse import Sparse, places_of
+from firesteel.core.room import empty
 
 
 @dataclass(frozen=True)
@@ -42,4 +43,7 @@ class OneHot:
         kernels.append_codes(self.codes, self.width, first, free, indices, values)
 
     def sparse(self) -> Sparse:
-        return joined([self], self.rows)
+        starts, slots = empty(self.rows + 1, dtype=np.int64), empty(self.rows, dtype=np.int32)
+        count = kernels.compress_codes(self.codes, self.width, starts, slots)
+        (ones := empty(count)).fill(1.0)
+        return Sparse(starts, slots[:count], ones, self.width)

@@ -135,8 +135,7 @@ def joined(parts: Sequence[Joinable], rows: int) -> Sparse:
 
 
 def _starts(counts: Array) -> Array:
-    starts = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=starts[1:])
+    kernels.running_totals(counts, starts := empty(len(counts) + 1, dtype=np.int64))
     return starts
 
 
