@@ -137,16 +137,24 @@ def _circle_in_numpy(table: pa.Table) -> Any:
     return np.sin(angles), np.cos(angles)
 
 
-def _impute(strategy: str, name: str, in_polars: pl.Expr, in_arrow: Callable[[Any], Any]) -> Race:
+def _impute(
+    strategy: str, name: str, in_polars: Callable[[pl.Expr], pl.Expr], in_arrow: Callable[[Any], Any]
+) -> Race:
+    """NaN is a gap too, both when the number is learned and when it is filled in."""
     theirs = strategy.replace("mode", "most_frequent")
+    gappy = (column := pl.col(name)).fill_nan(None)
+
+    def filled(values: Any) -> Any:
+        return values.fill_null(in_arrow(values))
+
     return Race(
         f"Imputer, {strategy}",
         shops,
         2_000_000,
         lambda ml: ml.Imputer(inputCol=name, outputCol="out", strategy=strategy),
         {
-            "Polars": polars(lambda frame: frame.select(pl.col(name).fill_nan(None).fill_null(in_polars))),
-            "Arrow": arrow(lambda table: table[name].fill_null(in_arrow(table[name]))),
+            "Polars": polars(lambda frame: frame.select(gappy).select(column.fill_null(in_polars(column)))),
+            "Arrow": arrow(lambda table: filled(pc.if_else(pc.is_nan(table[name]), None, table[name]))),
             "scikit-learn": _scikit_learn(lambda sk: sk.impute.SimpleImputer(strategy=theirs), name),
         },
         spark_rows=4_000_000,
@@ -247,9 +255,9 @@ RACES = [
             "Polars": polars(lambda frame: frame.select(sin=_ANGLE.sin(), cos=_ANGLE.cos())),
         },
     ),
-    _impute("mean", "gappy", pl.mean("gappy"), pc.mean),
-    _impute("median", "gappy", pl.median("gappy"), lambda values: pc.quantile(values)[0]),
-    _impute("mode", "index", pl.col("index").mode().min(), lambda values: pc.mode(values)[0]["mode"]),
+    _impute("mean", "gappy", pl.Expr.mean, pc.mean),
+    _impute("median", "gappy", pl.Expr.median, lambda values: pc.quantile(values)[0]),
+    _impute("mode", "index", lambda values: values.mode().min(), lambda values: pc.mode(values)[0]["mode"]),
     Race(
         "SQLTransformer",
         shops,

@@ -83,13 +83,14 @@ def sklearn(name: str, **settings: Any) -> Peer:
 
 
 def polars(each: Callable[[Any], Any]) -> Peer:
-    """The same expression on every slot, held as a column of its own."""
+    """The same expression on every slot, held as a column of its own. Vectors end as one matrix."""
 
     def prepare(table: pa.Table) -> Job:
         import polars
 
         frame = polars.from_numpy(np.asfortranarray(_array(table)), orient="row")
-        return partial(frame.select, each(polars.all()))
+        job = partial(frame.select, each(polars.all()))
+        return (lambda: job().to_numpy()) if "v" in table.column_names else job
 
     return prepare
 
