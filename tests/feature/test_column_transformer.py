@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from firesteel.core.errors import FiresteelError, StorageError
@@ -343,3 +344,15 @@ def test_a_category_that_looks_like_an_alias_drops_no_column_from_stock_stages()
     made = model.toStockStages().transform(table)
     assert list(made.columns) == ["id", "it's", "features"]
     assert column(made, "features") == column(model.transform(table), "features")
+
+
+@pytest.mark.parametrize("settings", [{"labelCol": "lable"}, {"transformers": [("drop", ["lable"])]}])
+def test_a_misspelled_column_to_leave_out_is_refused(settings):
+    stage = ColumnTransformer(**{"transformers": [], "remainder": "passthrough"} | settings)
+    with pytest.raises(FiresteelError, match="ColumnTransformer: there is no column 'lable'"):
+        stage.fit(people()[["age", "label"]])
+
+
+def test_a_stored_pandas_index_is_no_feature():
+    table = pa.Table.from_pandas(people().sort_values("label")[["age", "label"]])
+    assert ColumnTransformer([], remainder="passthrough").fit(table).groups == {"remainder": ["age"]}

@@ -189,6 +189,7 @@ def test_a_null_row_is_refused(stage):
         ("[b-a]", "runs backwards"),
         (r"\y", r"the escape \y"),
         (r"\k<a>", "no earlier group"),
+        pytest.param("[" * 3000 + "a" + "]" * 3000, "more than 50 deep", id="deep classes"),
     ],
 )
 def test_a_pattern_is_refused_by_name(pattern, fault):
@@ -202,10 +203,13 @@ def test_endless_backtracking_is_stopped(monkeypatch):
         output(RegexTokenizer(**IO, pattern="(a+)+b"), ["a", "a" * 60])
 
 
-def test_endless_rereading_is_stopped(monkeypatch):
+@pytest.mark.parametrize(
+    ("pattern", "rest"), [("a++b", "a"), ("(?=a++)", "a"), (r"\b", "\u0301"), (r"\B", "\u0301")]
+)
+def test_endless_rereading_is_stopped(monkeypatch, pattern, rest):
     monkeypatch.setattr(splitting, "_FUEL", 10_000)
-    with pytest.raises(IllegalArgumentException, match="column 'in' holds 'aaaa"):
-        output(RegexTokenizer(**IO, pattern="a++b"), ["a" * 2000])
+    with pytest.raises(IllegalArgumentException, match="column 'in' holds 'a.*backtracks too much"):
+        output(RegexTokenizer(**IO, pattern=pattern), ["a" + rest * 2000])
 
 
 @pytest.mark.parametrize(
@@ -258,3 +262,9 @@ def test_damaged_weights(tmp_path):
     folder.write_table(folder.read_table().set_column(1, "docFreq", [[[1]]]))
     with pytest.raises(StorageError, match="differ in size"):
         IDFModel.load(tmp_path)
+
+
+def test_runs_of_words_that_cannot_fit_are_refused(monkeypatch):
+    monkeypatch.setenv("FIRESTEEL_MEMORY", "1GB")
+    with pytest.raises(IllegalArgumentException, match="NGram: 20,001 runs of 20,000 words need 3.4 GB"):
+        output(NGram(**IO, n=20_000), [["abcdefgh"] * 40_000])

@@ -55,3 +55,11 @@ def as_text(values: pa.Array) -> pa.Array:
         texts = [m and m.isoformat(" ", "microseconds").rstrip("0").rstrip(".") for m in moments]
         return pa.array(texts, pa.large_string())
     return values.cast(pa.large_string())
+
+
+def value_at(values: pa.Array, row: int) -> Any:
+    """For a message. Text that is not UTF-8 comes as bytes."""
+    try:
+        return values[row].as_py()
+    except UnicodeDecodeError as error:
+        return error.object

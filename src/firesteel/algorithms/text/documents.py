@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
+from firesteel.core.memory import check_fits
 from firesteel.core.utf8 import S, Texts, U, copy
 
 
@@ -50,7 +51,9 @@ class Documents(NamedTuple):
         words = self.words if self.valid is None else Texts.of(self.words.arrow(self.valid).fill_null("null"))
         starts = np.zeros_like(self.starts)
         np.cumsum(np.maximum(np.diff(self.starts) - (n - 1), 0), out=starts[1:])
-        out = Texts.room(starts[-1], _ngram_bytes(self.starts, words.starts, n))
+        size = _ngram_bytes(self.starts, words.starts, n)
+        check_fits(size, f"{starts[-1]:,} runs of {n:,} words", "Lower n.")
+        out = Texts.room(starts[-1], size)
         _join(self.starts, words, n, out)
         return Documents(starts, out.first(starts[-1]))
 

@@ -10,15 +10,17 @@ from firesteel.algorithms.text.facts import POINTS
 from firesteel.algorithms.text.patterns import machine, tree
 from firesteel.algorithms.text.patterns.characters import EVERY, edges
 from firesteel.algorithms.text.patterns.compiler import Program, compiled
-from firesteel.algorithms.text.patterns.machine import GAVE_UP, NO_MATCH, STACK_FULL, Sets, holds, match
+from firesteel.algorithms.text.patterns.machine import NO_MATCH, STACK_FULL, Sets, holds, match
 from firesteel.algorithms.text.patterns.parser import parse
 from firesteel.core.arrays import Array
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.jit import kernel
+from firesteel.core.text import value_at
 from firesteel.core.utf8 import Texts, U, copy, decode
 
 _DECODE, _AS_BEFORE = 2, 3  # what a byte may be, beside 0 for a gap and 1 for part of a word
-_FUEL = 500_000_000  # backtracking steps for one text, which take a few seconds
+_FUEL = 500_000_000  # retries and rereadings for one text, which take a few seconds
+_GAVE_UP = STACK_FULL - 1
 
 
 class Hopeless(IllegalArgumentException):
@@ -101,8 +103,8 @@ def _by_program(program: Program, gaps: bool, empties: bool, texts: Texts) -> Do
     notes, stack, row = np.empty(program.registers, np.int64), np.empty(3 << 10, np.int64), 0
     while True:
         row, fault = _cut_matches(program, texts, gaps, empties, _FUEL, row, notes, stack, starts, out)
-        if fault == GAVE_UP:
-            raise Hopeless(shown(texts.arrow()[row].as_py()))
+        if fault == _GAVE_UP:
+            raise Hopeless(shown(value_at(texts.arrow(), row)))
         if fault != STACK_FULL:
             return Documents(starts, out.first(starts[-1]))
         stack = np.empty(8 * len(stack), np.int64)
@@ -133,8 +135,8 @@ def _cut_matches(
                 for register in range(len(notes)):
                     notes[register] = -1
                 end, fuel = match(program.steps, program.sets, data, start, stop, at, notes, stack, fuel)
-                if end < NO_MATCH:
-                    return row, end
+                if end == STACK_FULL or fuel <= 0:
+                    return row, _GAVE_UP if fuel <= 0 else end
             if end > start or (end == start and not gaps):
                 low, high = (rest, at) if gaps else (at, end)
                 ends[U(count + 1)] = copy(data, low, high, out.data, ends[U(count)])

@@ -28,7 +28,7 @@ from firesteel.core.utf8 import U, decode, step_back
 ) = range(15)
 
 DIRECT = 0x800  # Characters below this, which take in most alphabets, need no search.
-NO_MATCH, STACK_FULL, GAVE_UP = -1, -2, -3
+NO_MATCH, STACK_FULL = -1, -2
 
 
 class Sets(NamedTuple):
@@ -51,14 +51,17 @@ def holds(sets: Sets, which: int, point: int) -> bool:
 
 
 @kernel(forceinline=True)
-def _is_word(data: Array, at: int, start: int, sets: Sets, word: int, marks: int, bases: int) -> bool:
-    point = decode(data, at)[0]
+def _is_word(
+    data: Array, at: int, start: int, sets: Sets, word: int, marks: int, bases: int
+) -> tuple[bool, int]:
+    """Also how far back it had to look for the letter under an accent."""
+    point, base = decode(data, at)[0], at
     if holds(sets, word, point):
-        return True
-    while at > start and holds(sets, marks, point):
-        at = step_back(data, at, start)
-        point = decode(data, at)[0]
-    return holds(sets, bases, point)
+        return True, 0
+    while base > start and holds(sets, marks, point):
+        base = step_back(data, base, start)
+        point = decode(data, base)[0]
+    return holds(sets, bases, point), at - base
 
 
 @kernel(forceinline=True)
@@ -73,7 +76,7 @@ def match(
     stack: Array,
     fuel: int,
 ) -> tuple[int, int]:
-    """Where a match from `at` ends, and how many more times the text may be backtracked over.
+    """Where a match from `at` ends, and the fuel that is left. With none left, the answer means nothing.
 
     The stack holds (step, position, the lowest position to give back to), or (~register, its old value, 0).
     """
@@ -91,7 +94,7 @@ def match(
                     break
                 at, count = min(at + size, stop), count + 1
                 lowest = at if count <= b else lowest
-            good, fuel = count >= b, fuel - (count >> 3)  # A possessive repeat rereads without a retry.
+            good, fuel = count >= b, fuel - (count >> 1)  # A possessive repeat rereads without a retry.
             if kind == GREEDY and at > lowest:
                 stack[U(depth)], stack[U(depth + 1)], stack[U(depth + 2)] = (
                     now,
@@ -109,8 +112,9 @@ def match(
         elif kind == JUMP:
             now = a
         elif kind == BOUNDARY:
-            before = at > start and _is_word(data, step_back(data, at, start), start, sets, a, b, c)
-            good = before != (at < stop and _is_word(data, at, start, sets, a, b, c))
+            before, back = _is_word(data, max(step_back(data, at, start), start), start, sets, a, b, c)
+            after = at < stop and _is_word(data, at, start, sets, a, b, c)[0]
+            good, fuel = (before and at > start) != after, fuel - back
         elif kind in (NOTE, COPY):
             stack[depth], stack[depth + 1] = ~a, notes[a]
             notes[a], depth = at if kind == NOTE else notes[b], depth + 3
@@ -130,7 +134,7 @@ def match(
             good = False
         while not good:
             if depth == 0 or fuel <= 0:
-                return GAVE_UP if fuel <= 0 else NO_MATCH, fuel
+                return NO_MATCH, fuel
             depth, fuel = depth - 3, fuel - 1
             now, at = stack[U(depth)], stack[U(depth + 1)]
             good = now >= 0

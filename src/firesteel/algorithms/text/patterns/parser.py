@@ -20,7 +20,6 @@ from firesteel.algorithms.text.patterns.tree import (
     openers,
 )
 
-_MAX_DEPTH = 50
 _MODES: dict[str, Literal["greedy", "lazy", "possessive"]] = {"": "greedy", "?": "lazy", "+": "possessive"}
 
 # Anchors, spelled in simpler syntax. `\r\n` is one end of a line, and under the flag d only `\n` is one.
@@ -54,7 +53,7 @@ def _is_rigid(node: Node) -> bool:
 class _Parser(Scanner):
     def __init__(self, pattern: str) -> None:
         super().__init__(pattern)
-        self.groups, self.depth, self.names = 0, 0, dict[str, int]()
+        self.groups, self.names = 0, dict[str, int]()
 
     def choice(self) -> Node:
         parts = [self._series()]
@@ -144,9 +143,8 @@ class _Parser(Scanner):
         return Reference(number)
 
     def _group(self) -> Node:
-        outer, number, self.depth = self.flags, 0, self.depth + 1
-        if self.depth > _MAX_DEPTH:
-            self.refuse(f"groups more than {_MAX_DEPTH} deep")
+        outer, number = self.flags, 0
+        self.descend()
         if sign := self.take(r"\?(<?[=!]|>)"):
             pass
         elif found := self.take(r"\?([a-zA-Z]*)(?:-([a-zA-Z]*))?:"):

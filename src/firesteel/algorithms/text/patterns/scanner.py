@@ -9,6 +9,7 @@ from firesteel.algorithms.text.patterns import characters
 from firesteel.algorithms.text.patterns.characters import EVERY, span
 from firesteel.core.errors import IllegalArgumentException, shown
 
+_MAX_DEPTH = 50
 _CONTROLS = {"a": 7, "e": 27, "f": 12, "n": 10, "r": 13, "t": 9, "v": 11}  # \v is one in a range only.
 
 
@@ -22,11 +23,16 @@ def _unquoted(found: re.Match[str]) -> str:
 
 class Scanner:
     def __init__(self, pattern: str) -> None:
-        self.pattern, self.at, self.flags = pattern, 0, frozenset[str]()
+        self.pattern, self.at, self.depth, self.flags = pattern, 0, 0, frozenset[str]()
         self.text = re.sub(r"\\Q(.*?)(?:\\E|\Z)|\\.", _unquoted, pattern, flags=re.DOTALL)
 
     def refuse(self, fault: str) -> NoReturn:
         refuse(self.pattern, fault)
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > _MAX_DEPTH:
+            self.refuse(f"groups or classes more than {_MAX_DEPTH} deep")
 
     def read(self, expected: str) -> re.Match[str] | None:
         """Pass over what comes at once, if it fits this expression of Python's."""
@@ -90,11 +96,13 @@ class Scanner:
 
     def bracketed(self) -> int:
         """A class, after its opening bracket."""
+        self.descend()
         negated = self.read(r"\^")
         members = self._union(first=True)
         while self.take("&&"):
             members &= self._union(first=False)
         self.take(r"\]")
+        self.depth -= 1
         return members ^ EVERY if negated else members
 
     def _union(self, first: bool) -> int:

@@ -10,9 +10,10 @@ import pyarrow as pa
 from firesteel.algorithms.counting import encode
 from firesteel.core.arrays import Array
 from firesteel.core.block import Block
+from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.hashing import Lookup
 from firesteel.core.schema import Field, Schema, is_number
-from firesteel.core.text import as_text
+from firesteel.core.text import as_text, value_at
 from firesteel.ml import columns
 from firesteel.ml.util import sql_text
 from firesteel.store.folder import Folder
@@ -34,12 +35,28 @@ def read_categories(block: Block, field: Field) -> tuple[pa.Array, Array]:
     """To learn from: candidates, with null for NaN, and each row's position among them."""
     candidates, codes = encode(_column(block, field.name))
     if not holds_numbers(field):
-        return as_text(candidates), codes
+        return category_texts(candidates, field.name), codes
     numbers, others = _whole_numbers(candidates)
     if others.any() and (bad := np.append(others, False)[codes]).any():
         fix = "Categories are texts or whole numbers: cast it to string, or use Bucketizer."
         columns.refuse_value(block, field.name, bad, fix)
     return numbers, codes
+
+
+def category_texts(values: pa.Array, name: str) -> pa.Array:
+    """A column's distinct values as text that can be saved, and can name a slot."""
+    try:
+        (texts := as_text(values)).validate(full=True)
+    except pa.ArrowInvalid:
+        raise IllegalArgumentException(
+            f"column {shown(name)} holds bytes that are not UTF-8 text. Decode them, or use hex() on them."
+        ) from None
+    return texts
+
+
+def shown_category(block: Block, name: str, row: int) -> str:
+    values = block.columns[name]
+    return shown(value_at(values, row) if isinstance(values, pa.Array) else block.numbers(name)[row])
 
 
 def _column(block: Block, name: str) -> pa.Array:
@@ -91,7 +108,7 @@ class Known:
             numbers, others = _whole_numbers(candidates)
             found = np.where(others, self.unseen, self._lookup.find(numbers, null=self.missing))
         else:
-            found = self._lookup.find(as_text(candidates), null=self.missing)
+            found = self._lookup.find(category_texts(candidates, name), null=self.missing)
         return np.append(found, np.int32(self.missing)).take(codes)
 
     def texts(self) -> pa.Array:

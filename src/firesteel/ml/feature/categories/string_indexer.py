@@ -17,11 +17,10 @@ from firesteel.core.dataset import Survey
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field, Schema
-from firesteel.core.text import as_text
 from firesteel.core.vocabulary import Vocabulary
 from firesteel.engine import Frame
 from firesteel.ml import columns
-from firesteel.ml.feature.categories.known import category_field
+from firesteel.ml.feature.categories.known import category_field, category_texts, shown_category
 from firesteel.ml.feature.pairs import HasColumnPairs
 from firesteel.ml.param import Param, TypeConverters, one_of, param
 from firesteel.ml.param.shared import HasHandleInvalid, HasInputCol, HasOutputCol
@@ -168,7 +167,7 @@ def _texts(block: Block, name: str) -> tuple[pa.Array, Array]:
     candidates, codes = encode(values if isinstance(values, pa.Array) else pa.array(block.numbers(name)))
     if pa.types.is_floating(candidates.type):
         candidates = pa.array(candidates.to_numpy(zero_copy_only=False), from_pandas=True)
-    return as_text(candidates), codes
+    return category_texts(candidates, name), codes
 
 
 def _ordered(counts: Counts, order: str) -> Vocabulary:
@@ -193,11 +192,10 @@ def _indexing(name: str, output: Field, labels: Vocabulary, policy: str) -> Oper
             return block
         if policy == "skip":
             return block.filter(indices < len(labels))
-        row = int(indices.argmax())
-        value = values[row].as_py() if isinstance(values, pa.Array) else block.numbers(name)[row]
-        why = "" if value is None else ", which was not seen in training"
+        value = shown_category(block, name, int(indices.argmax()))
+        why = "" if value == shown(None) else ", which was not seen in training"
         raise IllegalArgumentException(
-            f"column {shown(name)} holds {shown(value)}{why}. "
+            f"column {shown(name)} holds {value}{why}. "
             "Set handleInvalid='keep' to give such rows an index of their own, or 'skip' to drop them."
         )
 

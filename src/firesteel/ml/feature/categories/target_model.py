@@ -13,7 +13,7 @@ from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field, Schema, list_of
 from firesteel.ml import columns
-from firesteel.ml.feature.categories.known import Known, read_tables, write_tables
+from firesteel.ml.feature.categories.known import Known, read_tables, shown_category, write_tables
 from firesteel.ml.feature.categories.stock import lookup_stages
 from firesteel.ml.feature.pairs import HasColumnPairs
 from firesteel.ml.param import Param, TypeConverters, at_least, one_of, param
@@ -143,10 +143,9 @@ def _encoding(name: str, output: Field, known: Known, table: Array) -> Operation
     def run(block: Block) -> Block:
         numbers = table.take(known.find(block, name))
         if refuses and np.isnan(numbers.min()):
-            values, row = block.columns[name], int(np.isnan(numbers).argmax())
-            value = values[row].as_py() if isinstance(values, pa.Array) else block.numbers(name)[row]
+            value = shown_category(block, name, int(np.isnan(numbers).argmax()))
             raise IllegalArgumentException(
-                f"column {shown(name)} holds {shown(value)}, "
+                f"column {shown(name)} holds {value}, "
                 "which had no label in training. Set handleInvalid='keep' to give it the overall mean."
             )
         return block.with_columns({output.name: numbers})

@@ -105,6 +105,10 @@ class ColumnTransformer(
     def _groups(self, schema: Schema) -> list[Group]:
         """Those that add to the vector, each with its columns by name."""
         groups = [*self.getTransformers(), Group(REMAINDER, self.getRemainder(), ColumnSelector())]
+        selects = any(isinstance(each.columns, ColumnSelector) and each.steps != DROP for each in groups)
+        if selects and self.isSet(self.labelCol) and not self._named_by("excludeCols"):
+            for name in self._named_by("labelCol"):
+                schema[name]  # If it is misspelled, the real label would become a feature.
         return choose_columns(groups, schema, [*target_columns([self]), *self._named_by("excludeCols")])
 
     def _chains(self, groups: Sequence[Group], schema: Schema) -> list[Chain]:

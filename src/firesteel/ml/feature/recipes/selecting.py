@@ -1,5 +1,6 @@
 """Which columns each group gets, and which must never become features unasked."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,6 +10,8 @@ from firesteel.core.schema import Schema
 from firesteel.ml.feature.recipes.formula import Formula
 from firesteel.ml.feature.recipes.groups import DROP, REMAINDER, ColumnSelector, Group
 from firesteel.ml.util.portability import nested_stages
+
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")  # as Arrow and Parquet store it
 
 
 def choose_columns(groups: Sequence[Group], schema: Schema, excluded: Sequence[str]) -> list[Group]:
@@ -24,9 +27,9 @@ def choose_columns(groups: Sequence[Group], schema: Schema, excluded: Sequence[s
     def matched(selector: ColumnSelector) -> list[str]:
         return [field.name for field in schema if field.name not in taken and selector.matches(field)]
 
-    taken = set(spelled(excluded))
+    taken = {*spelled(excluded), *filter(_PANDAS_INDEX.fullmatch, schema.names)}
     taken |= {f.attribute.source for f in schema if f.name in taken and f.attribute and f.attribute.source}
-    taken.update(spelled(name for group in groups for name in group.names))
+    taken.update(schema[name].name for group in groups for name in group.names)
     for name, steps, selector in groups:
         if steps == DROP and name != REMAINDER and isinstance(selector, ColumnSelector):
             taken.update(matched(selector))
