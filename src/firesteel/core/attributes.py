@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, groupby, islice
+from itertools import accumulate, chain, groupby, islice
 from typing import Any
 
 OWN_KEY = "firesteel"
@@ -190,28 +190,27 @@ class Slots:
                 found.update(dict.fromkeys(positions, count))
         return found
 
-    def metadata(self) -> dict[str, Any]:
+    def metadata(self, listed: Callable[[Iterator[Any]], Any] = list) -> dict[str, Any]:
+        """`listed` makes each of the lists that have an item for every slot."""
         metadata: dict[str, Any] = {}
         if self.counted:
-            metadata["ml_attr"] = ({"attrs": self._attrs()} if self.published else {}) | {
-                "num_attrs": self.size
-            }
+            attrs = {"attrs": {k: listed(v) for k, v in self._attrs().items()}} if self.published else {}
+            metadata["ml_attr"] = attrs | {"num_attrs": self.size}
         if any(run.attribute.source or run.origin for run in self.runs):
-            metadata[OWN_KEY] = {"slots": [label for run in self.runs for label in run.stored_labels()]}
+            metadata[OWN_KEY] = {"slots": listed(chain.from_iterable(map(Run.stored_labels, self.runs)))}
         return metadata
 
-    def _attrs(self) -> dict[str, list[dict[str, Any]]]:
-        attrs: dict[str, list[dict[str, Any]]] = {}
+    def _attrs(self) -> dict[str, Iterator[dict[str, Any]]]:
+        attrs: dict[str, list[Iterator[dict[str, Any]]]] = {}
         for run, positions in self.spans():
             kind, shared = run.attribute.kind, run.attribute.entry()
-            if run.suffixes is not None:
-                entries = [
-                    {"idx": slot, **shared, "name": name} for slot, name in zip(positions, run.names())
-                ]
-            else:
-                entries = (
-                    [{"idx": slot, **shared} for slot in positions] if shared or kind != "numeric" else []
-                )
-            if entries:
-                attrs.setdefault(kind, []).extend(entries)
-        return attrs
+            if run.size and (run.suffixes is not None or shared or kind != "numeric"):
+                attrs.setdefault(kind, []).append(_entries(run, positions, shared))
+        return {kind: chain.from_iterable(entries) for kind, entries in attrs.items()}
+
+
+def _entries(run: Run, positions: range, shared: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    if run.suffixes is None:
+        yield from ({"idx": slot, **shared} for slot in positions)
+    else:
+        yield from ({"idx": slot, **shared, "name": name} for slot, name in zip(positions, run.names()))

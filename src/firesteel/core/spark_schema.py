@@ -3,16 +3,19 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
 
 from firesteel.core.errors import AnalysisException
+from firesteel.core.long_json import to_json
 from firesteel.core.schema import MATRIX, VECTOR, Field, Schema, is_matrix, is_vector, plain_type
 from firesteel.core.vector_marks import with_mark_of
 
 PARQUET_KEY = b"org.apache.spark.sql.parquet.row.metadata"
+_WIDE = 1000
 
 _ATOMS = {
     "void": pa.null(),
@@ -120,8 +123,15 @@ def _spark_has_type(field: Field) -> bool:
         return False
 
 
+def _streamed(field: Field) -> Field:
+    """A wide vector's metadata with iterators for lists."""
+    if field.slots is None or field.slots.size < _WIDE:
+        return field
+    return replace(field, slots=None, notes={**field.notes, **field.slots.metadata(iter)})
+
+
 def with_spark_schema(table: pa.Table, schema: Schema | None = None) -> pa.Table:
     """The table, marked so that Spark reads its vectors as vectors and keeps its column metadata."""
     fields = filter(_spark_has_type, schema or schema_from_arrow(table.schema))
-    stored = json.dumps(schema_to_json(fields), check_circular=False)
+    stored = to_json(schema_to_json(map(_streamed, fields)))
     return table.replace_schema_metadata({**(table.schema.metadata or {}), PARQUET_KEY: stored})
