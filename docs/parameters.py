@@ -63,7 +63,7 @@ def lines() -> Iterator[str]:
         module = importlib.import_module(f"firesteel.ml.{name}")
         yield f"## `{module.__name__}`\n"
         for stage in (getattr(module, each) for each in module.__all__):
-            if issubclass(stage, Stage) and not stage._is_fitted:
+            if isinstance(stage, type) and issubclass(stage, Stage) and not stage._is_fitted:
                 yield f"### {stage.__name__}\n\n{inspect.getdoc(stage)}\n"
                 yield "| Parameter | Type | Default | Meaning |\n|---|---|---|---|"
                 yield from (row(stage, param) for _, param in sorted(stage._declared.items()))

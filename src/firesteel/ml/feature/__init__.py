@@ -1,15 +1,148 @@
 """Stages that turn columns into features."""
 
-# ruff: noqa: F401, F403
-from firesteel.ml.feature.binning import *
-from firesteel.ml.feature.categories import *
+from firesteel.ml.feature.binning import Binarizer, Bucketizer, QuantileDiscretizer
+from firesteel.ml.feature.categories import (
+    CyclicalEncoder,
+    FrequencyEncoder,
+    FrequencyEncoderModel,
+    IndexToString,
+    OneHotEncoder,
+    OneHotEncoderModel,
+    RareCategoryGrouper,
+    RareCategoryGrouperModel,
+    StringIndexer,
+    StringIndexerModel,
+    TargetEncoder,
+    TargetEncoderModel,
+)
 from firesteel.ml.feature.imputer import Imputer, ImputerModel
-from firesteel.ml.feature.neighbours import *
-from firesteel.ml.feature.recipes import *
-from firesteel.ml.feature.scaling import *
-from firesteel.ml.feature.selection import *
+from firesteel.ml.feature.neighbours import (
+    BucketedRandomProjectionLSH,
+    BucketedRandomProjectionLSHModel,
+    MinHashLSH,
+    MinHashLSHModel,
+    Word2Vec,
+    Word2VecModel,
+)
+from firesteel.ml.feature.recipes import (
+    ColumnSelector,
+    ColumnTransformer,
+    ColumnTransformerModel,
+    RFormula,
+    RFormulaModel,
+)
+from firesteel.ml.feature.scaling import (
+    MaxAbsScaler,
+    MaxAbsScalerModel,
+    MinMaxScaler,
+    MinMaxScalerModel,
+    Normalizer,
+    RobustScaler,
+    RobustScalerModel,
+    StandardScaler,
+    StandardScalerModel,
+)
+from firesteel.ml.feature.selection import (
+    PCA,
+    ChiSqSelector,
+    ChiSqSelectorModel,
+    PCAModel,
+    UnivariateFeatureSelector,
+    UnivariateFeatureSelectorModel,
+    VarianceThresholdSelector,
+    VarianceThresholdSelectorModel,
+)
 from firesteel.ml.feature.sql_transformer import SQLTransformer
-from firesteel.ml.feature.text import *
-from firesteel.ml.feature.vectors import *
+from firesteel.ml.feature.text import (
+    IDF,
+    CountVectorizer,
+    CountVectorizerModel,
+    FeatureHasher,
+    HashingTF,
+    IDFModel,
+    NGram,
+    RegexTokenizer,
+    StopWordsRemover,
+    Tokenizer,
+)
+from firesteel.ml.feature.vectors import (
+    DCT,
+    ElementwiseProduct,
+    Interaction,
+    PolynomialExpansion,
+    VectorAssembler,
+    VectorIndexer,
+    VectorIndexerModel,
+    VectorSizeHint,
+    VectorSlicer,
+    slotNames,
+)
 
-__all__ = [name for name in dir() if name[0].isupper()]
+__all__ = [
+    "DCT",
+    "IDF",
+    "PCA",
+    "Binarizer",
+    "BucketedRandomProjectionLSH",
+    "BucketedRandomProjectionLSHModel",
+    "Bucketizer",
+    "ChiSqSelector",
+    "ChiSqSelectorModel",
+    "ColumnSelector",
+    "ColumnTransformer",
+    "ColumnTransformerModel",
+    "CountVectorizer",
+    "CountVectorizerModel",
+    "CyclicalEncoder",
+    "ElementwiseProduct",
+    "FeatureHasher",
+    "FrequencyEncoder",
+    "FrequencyEncoderModel",
+    "HashingTF",
+    "IDFModel",
+    "Imputer",
+    "ImputerModel",
+    "IndexToString",
+    "Interaction",
+    "MaxAbsScaler",
+    "MaxAbsScalerModel",
+    "MinHashLSH",
+    "MinHashLSHModel",
+    "MinMaxScaler",
+    "MinMaxScalerModel",
+    "NGram",
+    "Normalizer",
+    "OneHotEncoder",
+    "OneHotEncoderModel",
+    "PCAModel",
+    "PolynomialExpansion",
+    "QuantileDiscretizer",
+    "RFormula",
+    "RFormulaModel",
+    "RareCategoryGrouper",
+    "RareCategoryGrouperModel",
+    "RegexTokenizer",
+    "RobustScaler",
+    "RobustScalerModel",
+    "SQLTransformer",
+    "StandardScaler",
+    "StandardScalerModel",
+    "StopWordsRemover",
+    "StringIndexer",
+    "StringIndexerModel",
+    "TargetEncoder",
+    "TargetEncoderModel",
+    "Tokenizer",
+    "UnivariateFeatureSelector",
+    "UnivariateFeatureSelectorModel",
+    "VarianceThresholdSelector",
+    "VarianceThresholdSelectorModel",
+    "VectorAssembler",
+    "VectorIndexer",
+    "VectorIndexerModel",
+    "VectorSizeHint",
+    "VectorSlicer",
+    "Word2Vec",
+    "Word2VecModel",
+    "slotNames",
+]
