@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from firesteel.core.arrays import Array
+from firesteel.ml.feature.categories.index_to_string import IndexToString
 from firesteel.ml.feature.categories.known import Known
-from firesteel.ml.feature.categories.string_indexer import IndexToString, StringIndexerModel
+from firesteel.ml.feature.categories.string_indexer import StringIndexerModel
 from firesteel.ml.feature.imputer import ImputerModel
 from firesteel.ml.feature.sql_transformer import adding
 from firesteel.ml.util import sql_text

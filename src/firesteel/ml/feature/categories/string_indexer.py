@@ -1,4 +1,4 @@
-"""From category names to indices, and back."""
+"""From category names to indices."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from firesteel.algorithms.counting import Counts, encode
-from firesteel.algorithms.indices import as_indices
 from firesteel.algorithms.text_order import alphabetical, by_count
 from firesteel.core.arrays import Array
 from firesteel.core.attributes import Attribute
@@ -23,8 +22,8 @@ from firesteel.ml import columns
 from firesteel.ml.feature.categories.known import category_field, category_texts, shown_category
 from firesteel.ml.feature.pairs import HasColumnPairs
 from firesteel.ml.param import Param, TypeConverters, one_of, param
-from firesteel.ml.param.shared import HasHandleInvalid, HasInputCol, HasOutputCol
-from firesteel.ml.stage import OnePass, OnePassLearner, RowModel, RowTransformer
+from firesteel.ml.param.shared import HasHandleInvalid
+from firesteel.ml.stage import OnePass, OnePassLearner, RowModel
 from firesteel.store.folder import Folder
 
 UNKNOWN = "__unknown"
@@ -120,45 +119,6 @@ class StringIndexer(OnePassLearner[StringIndexerModel], _StringIndexerParams):
             lambda left, right: list(map(Counts.merge, left, right)),
         )
         return OnePass(names, survey, lambda found: StringIndexerModel([_ordered(c, order) for c in found]))
-
-
-class IndexToString(RowTransformer, HasInputCol, HasOutputCol):
-    """Replaces each index with its label."""
-
-    labels: Param[list[str]] = param(
-        TypeConverters.toListString, "The label of each index. Without it, the input's metadata gives them."
-    )
-
-    def _outline(self, schema: Schema) -> Schema:
-        columns.number_field(schema, self.getInputCol())
-        return schema.with_fields([self._output(schema)])
-
-    def _output(self, schema: Schema) -> Field:
-        return Field(columns.new_name(schema, self.getOutputCol(), "outputCol"), pa.string())
-
-    def _operations(self, schema: Schema) -> list[Operation]:
-        source, output = columns.number_field(schema, self.getInputCol()), self._output(schema)
-        name, known = (
-            source.name,
-            self._optional(self.labels) or (source.attribute and source.attribute.values),
-        )
-        if not known:
-            raise IllegalArgumentException(
-                f"column {shown(name)} carries no labels. Pass labels=, such as a fitted indexer's labels."
-            )
-        labels = pa.array(list(known), pa.string())
-
-        def run(block: Block) -> Block:
-            indices, nulls = as_indices(block.numbers(name), len(labels)), block.nulls(name)
-            if (
-                indices.max() == len(labels)
-                and (bad := (indices == len(labels)) & (True if nulls is None else ~nulls)).any()
-            ):
-                columns.refuse_value(block, name, bad, f"There are labels for 0 to {len(labels) - 1} only.")
-            coded = pa.DictionaryArray.from_arrays(pa.array(indices, mask=nulls), labels, safe=False)
-            return block.with_columns({output.name: coded})
-
-        return [Operation((name,), (output,), run)]
 
 
 def _texts(block: Block, name: str) -> tuple[pa.Array, Array]:
