@@ -155,6 +155,13 @@ def test_vector_objects_are_read_afresh_by_each_call(last):
     assert assembler("v").transform(frame)["features"][0] == DenseVector([9, 2])
 
 
+@pytest.mark.parametrize("rows", [3, 70_000])
+def test_a_new_pandas_column_can_be_edited(rows):
+    result = ml.Binarizer(inputCol="x", outputCol="y").transform(pd.DataFrame({"x": np.ones(rows)}))
+    result.loc[0, "y"] = 5.0
+    assert result["y"].sum() == rows + 4
+
+
 def test_an_edit_to_a_pandas_result_does_not_reach_the_original():
     frame = pd.DataFrame({"shop": ["a", "b"], "x": [1.0, 2.0]})
     result = indexed(frame)

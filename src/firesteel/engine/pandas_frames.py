@@ -110,4 +110,6 @@ def _column(values: pa.ChunkedArray, field: Field) -> Any:
         return pd.Series(WordsArray(values), copy=False)
     if holds_struct(field.type):  # pandas would make dicts of Rows, vectors and matrices.
         return pd.Series(np.fromiter(to_python(values), object, len(values)), dtype=object, copy=False)
-    return remember(values, field).to_pandas().copy()  # A merge, for one, drops `attrs`.
+    kept = remember(values, field)  # A merge, for one, drops `attrs`.
+    joined = kept is values and sum(map(bool, values.chunks)) > 1
+    return kept.to_pandas() if joined else kept.to_pandas().copy()  # Arrow's own memory is read-only.
