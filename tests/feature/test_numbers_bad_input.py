@@ -66,6 +66,7 @@ REFUSALS = [
     ("Interaction", vectors([1] * 2000), {"inputCols": ["v"] * 3}, "8,000,000,000 slots"),
     ("PolynomialExpansion", vectors([1] * 2000), {"degree": 500}, "over 10^18 slots"),
     ("ElementwiseProduct", vectors([1, 2]), {"scalingVec": [1]}, "size 2, where 1 is expected"),
+    ("ElementwiseProduct", vectors([1]), {"scalingVec": [float("inf")]}, "free of NaN and infinity"),
 ]
 
 

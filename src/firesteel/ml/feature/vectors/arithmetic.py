@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from firesteel.algorithms.vectors.cosines import cosine_transform
 from firesteel.algorithms.vectors.polynomials import expanded, term_count, term_slots
 from firesteel.core.attributes import Attribute, Names, Run, Slots
@@ -13,14 +15,17 @@ from firesteel.core.schema import Schema
 from firesteel.core.vectors import Vector
 from firesteel.ml import columns
 from firesteel.ml.feature.pairs import HasVectorPair, same_size, slots_of
-from firesteel.ml.param import Param, TypeConverters, at_least, param
+from firesteel.ml.param import Param, Rule, TypeConverters, at_least, param
 from firesteel.ml.stage import RowTransformer
+
+# A zero that a sparse vector leaves out must stay zero.
+_FINITE = Rule(lambda factors: bool(np.isfinite(factors.toArray()).all()), "free of NaN and infinity")
 
 
 class ElementwiseProduct(RowTransformer, HasVectorPair):
     """Multiplies each slot by a number of its own."""
 
-    scalingVec: Param[Vector] = param(TypeConverters.toVector, "The factor for each slot.")
+    scalingVec: Param[Vector] = param(TypeConverters.toVector, "The factor for each slot.", valid=_FINITE)
 
     def _operations(self, schema: Schema) -> list[Operation]:
         source, factors = self._source(schema), self.getScalingVec().toArray().copy()
