@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import Result, measure, watch
-from benchmarks.stages import races
+from benchmarks.stages import local, races
 from benchmarks.tables import FLIGHTS
 
 OURS = {
@@ -74,12 +74,18 @@ def main() -> None:
     )
     parser.add_argument("--without", default="^$", help="leave out the contenders that this regex finds")
     parser.add_argument("--patience", type=float, default=1800, help="seconds until a cluster job is stopped")
+    parser.add_argument("--rows", type=int, help="for the STAGE/stage rows, in place of each one's own size")
     options = parser.parse_args()
     has_spark = bool(shutil.which("java") and importlib.util.find_spec("pyspark"))
 
     def takes_part(name: str) -> bool:
         return not re.search(options.without, name) and (has_spark or not re.search("MLlib|Spark", name))
 
+    if stages := [race for name, race in races().items() if re.search(options.pattern, f"{name}/stage")]:
+        print(local.HEADER)
+        for race in stages:
+            print(local.run(race, options.rows or race.rows, takes_part), flush=True)
+        print()
     print("| Work | Table | Contender | Seconds | Ratio | Held-out quality | Peak MB |\n" + "|---" * 7 + "|")
     for work, table, contenders in RACES:
         if re.search(options.pattern, f"{work}/{table}") and (table != "churn" or "CHURN_CSV" in os.environ):
@@ -95,8 +101,8 @@ def main() -> None:
             if re.search(options.pattern, f"{work}/cluster"):
                 report(work, "cluster", cluster.race(work, takes_part, options.patience))
         for name, race in races().items():
-            if race.spark_rows and re.search(options.pattern, f"{name}/stage-on-spark"):
-                report(name, "stage-on-spark", cluster.stage_race(race, takes_part, options.patience))
+            if race.spark_rows and re.search(options.pattern, f"{name}/executors"):
+                report(name, "executors", cluster.stage_race(race, takes_part, options.patience))
 
 
 main()

@@ -12,7 +12,7 @@ def public_stages():
     """Each with the module that exports it."""
     for found in pkgutil.iter_modules(firesteel.ml.__path__):
         module = importlib.import_module(f"firesteel.ml.{found.name}")
-        for name in getattr(module, "__all__", ()):
+        for name in getattr(module, "__all__", ()) if module is not firesteel.ml.stage else ():  # the bases
             if isinstance(kind := getattr(module, name), type) and issubclass(kind, Stage):
                 yield found.name, kind
 

@@ -77,7 +77,9 @@ class _Udfs:
             return self.call(output)
         size, name = output.slots.size if output.slots else 0, output.name
         if output.form == "one-hot" and size <= _FEW_CATEGORIES:
-            return _one_hot_vectors(size, _spark_type(output))[self.call(*batches.hot_slot(name))]
+            return F.element_at(
+                _one_hot_vectors(size, _spark_type(output)), self.call(*batches.hot_slot(name)) + 1
+            )
         if hasattr(F, "arrow_udf"):
             return self.call(output)
         if not (context := context_of(self.session)) or not context.version.startswith("3."):

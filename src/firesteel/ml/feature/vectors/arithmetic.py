@@ -19,7 +19,7 @@ from firesteel.ml.param import Param, Rule, TypeConverters, at_least, param
 from firesteel.ml.stage import RowTransformer
 
 # A zero that a sparse vector leaves out must stay zero.
-_FINITE = Rule(lambda factors: bool(np.isfinite(factors.toArray()).all()), "free of NaN and infinity")
+_FINITE = Rule("free of NaN and infinity", lambda factors: bool(np.isfinite(factors.toArray()).all()))
 
 
 class ElementwiseProduct(RowTransformer, HasVectorPair):

@@ -1,7 +1,5 @@
-"""Times the stages on one machine: `python -m benchmarks.stages [REGEX]`."""
+"""Times a stage on one machine, through each kind of frame and beside its peers."""
 
-import argparse
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,7 +7,9 @@ from typing import Any
 import pyarrow as pa
 
 from benchmarks.measure import timed
-from benchmarks.stages import Library, Race, races
+from benchmarks.stages import Library, Race
+
+HEADER = "| Stage | Rows | Firesteel, ms | Peers, ms | Ratio | Quality |\n" + "|---" * 6 + "|"
 
 
 def frames(table: pa.Table) -> dict[str, Callable[[], Any]]:
@@ -39,10 +39,11 @@ def ours(work: Any, frame: Any) -> Any:
     return model
 
 
-def run(race: Race, rows: int, only: str) -> str:
+def run(race: Race, rows: int, takes_part: Callable[[str], bool]) -> str:
+    """A row of the table. The ratio is the fastest peer's time over ours on Arrow."""
     table, work, times, notes = race.table(rows), race.make(Library("firesteel")), {}, {}
     for name, frame in frames(table).items():
-        if name == "Arrow" or re.search(only, name):
+        if name == "Arrow" or takes_part(name):
             times[name], result = timed(partial(ours, work, frame()), 0.5)
     if race.quality:
         notes["ours"] = race.quality(result, table)
@@ -60,21 +61,3 @@ def run(race: Race, rows: int, only: str) -> str:
         "; ".join(f"{name}: {note}" for name, note in notes.items()),
     ]
     return f"| {' | '.join(cells)} |"
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks.stages", description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="run only the races that this regex finds")
-    parser.add_argument("--rows", type=int, help="in place of each race's own size")
-    parser.add_argument(
-        "--frames", default="", help="beside Arrow, time only the kinds that this regex finds"
-    )
-    options = parser.parse_args()
-    print("| Stage | Rows | Firesteel, ms | Peers, ms | Ratio | Quality |\n" + "|---" * 6 + "|")
-    for name, race in races().items():
-        if re.search(options.pattern, name):
-            print(run(race, options.rows or race.rows, options.frames), flush=True)
-
-
-if __name__ == "__main__":
-    main()
