@@ -47,7 +47,7 @@ def _remembered(index: int, operation: Operation, block: Block) -> Block:
 
 @dataclass(frozen=True)
 class Program:
-    """Computes one column from the inputs, which may include the keys. A row that an operation drops gets null."""
+    """Computes one column from the inputs, which may include the keys. A dropped row gets null."""
 
     token: str
     plan: Plan
