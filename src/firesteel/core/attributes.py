@@ -4,12 +4,21 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, chain, groupby, islice
+from itertools import accumulate, chain, groupby
 from typing import Any
+
+from firesteel.core.long_json import Alike
 
 OWN_KEY = "firesteel"
 _LONG_RANGE = 1000  # Numbered names beyond this many are stored as their pattern.
 _MOST_SPELLED = 100_000  # More `Names` than this take too long to spell, and stay out of a column's metadata.
+
+
+_Listed = Callable[[Iterable[Iterable[Any]]], Any]  # makes one list of several parts
+
+
+def _joined(parts: Iterable[Iterable[Any]]) -> list[Any]:
+    return list(chain.from_iterable(parts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +81,6 @@ class Run:
         """The name in `ml_attr`."""
         return self.attribute.name if self.suffixes is None else f"{self._prefix}{self.suffixes[index]}"
 
-    def names(self) -> list[Any]:
-        """Every `name`, at the speed that a million categories need."""
-        return [self.attribute.name] * self.size if self.suffixes is None else self._spelled(self._prefix, "")
-
     def label(self, index: int) -> str | None:
         """The name for people, such as `carrier=UA`."""
         if self.origin:
@@ -84,7 +89,7 @@ class Run:
             return self.attribute.source or self.attribute.name
         return str(self.suffixes[index]).join(self._around_label)
 
-    def stored_labels(self) -> list[Any]:
+    def stored_labels(self) -> Iterable[Any]:
         """The labels as metadata holds them: as text, or as one pattern for a long run."""
         if self.origin:
             return self.origin.stored_labels()
@@ -95,7 +100,8 @@ class Run:
             return [{"source": known.source, "kind": known.kind, "first": suffixes.start, "size": self.size}]
         if isinstance(suffixes, Names) and self.size > _MOST_SPELLED:
             return [{"size": self.size}]
-        return self._spelled(*self._around_label)
+        before, after = self._around_label
+        return Alike(lambda _, suffix: f"{before}{suffix}{after}", range(self.size), suffixes)
 
     @property
     def _prefix(self) -> str:
@@ -106,9 +112,6 @@ class Run:
         if not (source := self.attribute.source):
             return self._prefix, ""
         return (f"{source}=", "") if self.attribute.kind == "binary" else (f"{source}[", "]")
-
-    def _spelled(self, before: str, after: str) -> list[str]:
-        return [f"{before}{suffix}{after}" for suffix in islice(self.suffixes or (), self.size)]
 
     def take(self, indices: Sequence[int]) -> "Run":
         suffixes = None if self.suffixes is None else [self.suffixes[index] for index in indices]
@@ -190,27 +193,29 @@ class Slots:
                 found.update(dict.fromkeys(positions, count))
         return found
 
-    def metadata(self, listed: Callable[[Iterator[Any]], Any] = list) -> dict[str, Any]:
+    def metadata(self, listed: _Listed = _joined) -> dict[str, Any]:
         """`listed` makes each of the lists that have an item for every slot."""
         metadata: dict[str, Any] = {}
         if self.counted:
             attrs = {"attrs": {k: listed(v) for k, v in self._attrs().items()}} if self.published else {}
             metadata["ml_attr"] = attrs | {"num_attrs": self.size}
         if any(run.attribute.source or run.origin for run in self.runs):
-            metadata[OWN_KEY] = {"slots": listed(chain.from_iterable(map(Run.stored_labels, self.runs)))}
+            metadata[OWN_KEY] = {"slots": listed(map(Run.stored_labels, self.runs))}
         return metadata
 
-    def _attrs(self) -> dict[str, Iterator[dict[str, Any]]]:
-        attrs: dict[str, list[Iterator[dict[str, Any]]]] = {}
+    def _attrs(self) -> dict[str, list[Iterable[dict[str, Any]]]]:
+        attrs: dict[str, list[Iterable[dict[str, Any]]]] = {}
         for run, positions in self.spans():
             kind, shared = run.attribute.kind, run.attribute.entry()
             if run.size and (run.suffixes is not None or shared or kind != "numeric"):
                 attrs.setdefault(kind, []).append(_entries(run, positions, shared))
-        return {kind: chain.from_iterable(entries) for kind, entries in attrs.items()}
+        return attrs
 
 
-def _entries(run: Run, positions: range, shared: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+def _entries(run: Run, positions: range, shared: Mapping[str, Any]) -> Iterable[dict[str, Any]]:
     if run.suffixes is None:
-        yield from ({"idx": slot, **shared} for slot in positions)
-    else:
-        yield from ({"idx": slot, **shared, "name": name} for slot, name in zip(positions, run.names()))
+        return ({"idx": slot, **shared} for slot in positions)
+    prefix = run._prefix
+    return Alike(
+        lambda slot, suffix: {"idx": slot, **shared, "name": f"{prefix}{suffix}"}, positions, run.suffixes
+    )

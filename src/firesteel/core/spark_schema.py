@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from firesteel.core.errors import AnalysisException
-from firesteel.core.long_json import to_json
+from firesteel.core.long_json import Alike, LongList, to_json
 from firesteel.core.schema import MATRIX, VECTOR, Field, Schema, is_matrix, is_vector, plain_type
 from firesteel.core.vector_marks import with_mark_of
 
@@ -123,15 +123,19 @@ def _spark_has_type(field: Field) -> bool:
         return False
 
 
-def _streamed(field: Field) -> Field:
-    """A wide vector's metadata with iterators for lists."""
+def streamed(field: Field) -> Field:
+    """With metadata for `to_json`, whose long lists are spelled as they are written."""
+    if field.attribute and len(values := field.attribute.values or ()) >= _WIDE:
+        metadata = replace(field.attribute, values=()).metadata()
+        metadata["ml_attr"]["vals"] = LongList([Alike(lambda _, value: value, range(len(values)), values)])
+        return replace(field, attribute=None, notes={**field.notes, **metadata})
     if field.slots is None or field.slots.size < _WIDE:
         return field
-    return replace(field, slots=None, notes={**field.notes, **field.slots.metadata(iter)})
+    return replace(field, slots=None, notes={**field.notes, **field.slots.metadata(LongList)})
 
 
 def with_spark_schema(table: pa.Table, schema: Schema | None = None) -> pa.Table:
     """The table, marked so that Spark reads its vectors as vectors and keeps its column metadata."""
     fields = filter(_spark_has_type, schema or schema_from_arrow(table.schema))
-    stored = to_json(schema_to_json(map(_streamed, fields)))
+    stored = to_json(schema_to_json(map(streamed, fields)))
     return table.replace_schema_metadata({**(table.schema.metadata or {}), PARQUET_KEY: stored})
