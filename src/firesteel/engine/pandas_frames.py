@@ -11,9 +11,11 @@ import pyarrow as pa
 
 from firesteel.core.arrays import Array
 from firesteel.core.attributes import OWN_KEY
-from firesteel.core.schema import VECTOR, Field, Schema, is_number, is_vector, plain_type
+from firesteel.core.long_json import to_json
+from firesteel.core.schema import Field, Schema, is_number, is_vector, plain_type
+from firesteel.core.spark_schema import streamed
 from firesteel.engine.pandas_texts import WordsArray, repeated_texts
-from firesteel.engine.pandas_vectors import VectorArray
+from firesteel.engine.pandas_vectors import VectorArray, VectorListArray
 from firesteel.engine.recall import remember
 from firesteel.engine.tables import TableSource
 from firesteel.sql.tables import column_from_pandas, holds_struct, to_python
@@ -49,7 +51,7 @@ class PandasSource(TableSource):
             return replace(field, attribute=None) if stale else field
         column = self.data.iloc[:, index]
         if isinstance(column.array, VectorArray):
-            return replace(column.array.field or Field(name, VECTOR), name=name)
+            return replace(column.array.field or Field(name, dtype.stored), name=name)
         sample = column.iloc[:_SAMPLE_ROWS]
         if dtype.kind == "O" and sample.isna().all():
             sample = column.dropna().iloc[:_SAMPLE_ROWS]
@@ -82,8 +84,8 @@ class PandasSource(TableSource):
         result.index = index if len(index) == len(new) else pd.RangeIndex(len(new))
         result.columns = pd.Index([labels.get(name, name) for name in schema.names], name=old.columns.name)
         result.attrs = {key: value for key, value in self.data.attrs.items() if key != OWN_KEY}
-        if metadata := {field.name: field.metadata() for field in schema if field.attribute}:
-            result.attrs[OWN_KEY] = json.dumps(metadata)
+        if metadata := {field.name: streamed(field).metadata() for field in schema if field.attribute}:
+            result.attrs[OWN_KEY] = to_json(metadata).decode()
         return result
 
 
@@ -106,6 +108,8 @@ def _own(column: Any, rows: Array | None) -> Any:
 def _column(values: pa.ChunkedArray, field: Field) -> Any:
     if is_vector(field.type):
         return pd.Series(VectorArray(values, field), copy=False)
+    if field.type == VectorListArray.dtype.stored:
+        return pd.Series(VectorListArray(values, field), copy=False)
     if pa.types.is_list(field.type) and field.type.value_type == pa.string():
         return pd.Series(WordsArray(values), copy=False)
     if holds_struct(field.type):  # pandas would make dicts of Rows, vectors and matrices.

@@ -1,7 +1,7 @@
-"""A pandas column of vectors that makes a Python object only for the rows that someone looks at."""
+"""pandas columns of vectors, or lists of them, that make objects only for the rows that someone looks at."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,18 +17,30 @@ from firesteel.sql.tables import to_python
 
 class VectorDtype(ExtensionDtype):
     name = "vector"
-    type = Vector
+    type: Any = Vector
     na_value = None
+    stored: pa.DataType = VECTOR
 
     @classmethod
     def construct_array_type(cls) -> Any:
         return VectorArray
 
     def __from_arrow__(self, vectors: Any) -> "VectorArray":
-        return VectorArray(pa.chunked_array([vectors]).cast(VECTOR))
+        return self.construct_array_type()(pa.chunked_array([vectors]).cast(self.stored))
+
+
+class VectorListDtype(VectorDtype):
+    name = "vectors"
+    type = list
+    stored = pa.list_(pa.field("element", VECTOR))
+
+    @classmethod
+    def construct_array_type(cls) -> Any:
+        return VectorListArray
 
 
 pd.api.extensions.register_extension_dtype(VectorDtype)
+pd.api.extensions.register_extension_dtype(VectorListDtype)
 
 
 class VectorArray(ExtensionArray):
@@ -39,11 +51,19 @@ class VectorArray(ExtensionArray):
     def __init__(self, vectors: pa.ChunkedArray, field: Field | None = None) -> None:
         self.vectors, self.field = vectors, field
 
+    @staticmethod
+    def _is_row(value: Any) -> bool:
+        return is_vector_object(value)
+
+    @staticmethod
+    def _stored(row: Any) -> Any:
+        return _struct(row)
+
     @classmethod
-    def _from_sequence(cls, scalars: Any, *, dtype: Any = None, copy: bool = False) -> "VectorArray":
-        if isinstance(scalars, cls):
+    def _from_sequence(cls, scalars: Any, *, dtype: Any = None, copy: bool = False) -> Self:
+        if isinstance(scalars, cls) and scalars.dtype == cls.dtype:
             return scalars.copy()
-        return cls(pa.chunked_array([pa.array([_struct(each) for each in scalars], VECTOR)]))
+        return cls(pa.chunked_array([pa.array([cls._stored(each) for each in scalars], cls.dtype.stored)]))
 
     @classmethod
     def _from_factorized(cls, values: Array, original: Any) -> "VectorArray":
@@ -53,9 +73,8 @@ class VectorArray(ExtensionArray):
     def _concat_same_type(cls, to_concat: Sequence["VectorArray"]) -> "VectorArray":
         field = to_concat[0].field
         chunks = [chunk for part in to_concat for chunk in part.vectors.chunks]
-        return cls(
-            pa.chunked_array(chunks, VECTOR), field if all(p.field == field for p in to_concat) else None
-        )
+        agreed = all(part.field == field for part in to_concat)
+        return cls(pa.chunked_array(chunks, cls.dtype.stored), field if agreed else None)
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -65,19 +84,20 @@ class VectorArray(ExtensionArray):
 
     def __getitem__(self, key: Any) -> Any:
         if pd.api.types.is_integer(key):
-            return next(iter(VectorArray(self.vectors.slice(range(len(self))[key], 1))))
+            return next(iter(type(self)(self.vectors.slice(range(len(self))[key], 1))))
         if isinstance(key, slice):
-            return VectorArray(self.vectors[key], self.field)
+            return type(self)(self.vectors[key], self.field)
         key = key if isinstance(key, tuple) else pd.api.indexers.check_array_indexer(self, key)
         return self.take(np.arange(len(self))[key])
 
     def __setitem__(self, key: Any, value: Any) -> None:
         objects = np.asarray(self)
-        objects[key] = _objects([value])[0:1] if is_vector_object(value) else value
+        rows = [key] if pd.api.types.is_integer(key) else key
+        objects[rows] = _objects([value]) if self._is_row(value) else value
         self.vectors = self._from_sequence(objects).vectors
 
     def __eq__(self, other: Any) -> Any:
-        others = [other] * len(self) if is_vector_object(other) else other
+        others = [other] * len(self) if self._is_row(other) else other
         return np.array([a is not None and a == b for a, b in zip(self, others)], bool)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -94,11 +114,33 @@ class VectorArray(ExtensionArray):
         return self.vectors.is_null().to_numpy()
 
     def copy(self) -> "VectorArray":
-        return VectorArray(self.vectors, self.field)
+        return type(self)(self.vectors, self.field)
 
     def take(self, indices: Any, *, allow_fill: bool = False, fill_value: Any = None) -> "VectorArray":
         rows = pd.api.extensions.take(np.arange(len(self)), indices, allow_fill=allow_fill, fill_value=-1)
-        return VectorArray(self.vectors.take(pa.array(rows, mask=rows < 0)), self.field)
+        return type(self)(self.vectors.take(pa.array(rows, mask=rows < 0)), self.field)
+
+
+class VectorListArray(VectorArray):
+    """A list of vectors in each row, such as its hashes."""
+
+    dtype = VectorListDtype()
+
+    @staticmethod
+    def _is_row(value: Any) -> bool:
+        return isinstance(value, list) and all(map(is_vector_object, value))
+
+    @staticmethod
+    def _stored(row: Any) -> Any:
+        if isinstance(row, list):
+            return list(map(_struct, row))
+        if pd.isna(row) is not True:
+            raise TypeError(f"{shown(row)} is not a list of vectors.")
+        return None
+
+    def _explode(self) -> tuple[Array, Array]:
+        items = pd.Series(np.asarray(self)).explode()
+        return items.to_numpy(), np.bincount(items.index, minlength=len(self))
 
 
 def _struct(value: Any) -> Any:
