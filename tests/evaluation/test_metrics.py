@@ -14,7 +14,7 @@ from firesteel.algorithms.metrics.bands import map_bands
 from firesteel.algorithms.metrics.binary import Curve, area_under_pr, area_under_roc
 from firesteel.algorithms.metrics.multiclass import Confusion, log_loss
 from firesteel.algorithms.metrics.outcomes import Outcomes
-from firesteel.algorithms.metrics.regression import Residuals
+from firesteel.algorithms.metrics.regression import Residuals, mean_errors
 from firesteel.core.memory import size_of
 from firesteel.engine.local import LocalDataset
 
@@ -190,9 +190,9 @@ def test_regression_metrics_equal_scikit_learns(route, weights, offset):
     random = np.random.default_rng(4)
     labels = offset + np.sort(random.normal(size=3000))
     predictions = labels + random.normal(0.2, 0.5, 3000)
-    found = Residuals.of(route(predictions, labels, weights))
+    data = route(predictions, labels, weights)
     references = (metrics.mean_absolute_error, metrics.mean_squared_error, metrics.r2_score)
     expected = [reference(labels, predictions, sample_weight=weights) for reference in references]
-    assert_allclose([found.mean_absolute_error, found.mean_squared_error, found.r2(False)], expected, 1e-7)
+    assert_allclose([*mean_errors(data), Residuals.of(data).r2(False)], expected, 1e-7)
     explained = np.average((predictions - np.average(labels, weights=weights)) ** 2, weights=weights)
-    assert_allclose(found.explained_variance, explained, 1e-7)
+    assert_allclose(Residuals.of(data).explained_variance, explained, 1e-7)

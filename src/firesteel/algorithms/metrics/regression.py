@@ -1,6 +1,7 @@
 """Metrics of predicted numbers."""
 
 from dataclasses import dataclass
+from operator import add
 
 import numpy as np
 
@@ -30,24 +31,15 @@ class Spread:
 
 @dataclass(frozen=True)
 class Residuals:
-    """Weighted sums that hold every regression metric. A NaN prediction makes them NaN."""
+    """Weighted sums for the metrics that compare variances. A NaN prediction makes them NaN."""
 
     labels: Spread
     predictions: Spread
-    absolute: float
     squared: float
 
     @staticmethod
     def of(data: Dataset[Outcomes]) -> "Residuals":
         return data.aggregate(_residuals, _merge)
-
-    @property
-    def mean_absolute_error(self) -> float:
-        return self.absolute / self.labels.weight
-
-    @property
-    def mean_squared_error(self) -> float:
-        return self.squared / self.labels.weight
 
     @property
     def explained_variance(self) -> float:
@@ -61,6 +53,23 @@ class Residuals:
             return float(1 - np.divide(self.squared, total))
 
 
+def mean_errors(data: Dataset[Outcomes]) -> tuple[float, float]:
+    """The mean absolute error and the mean squared error. A NaN prediction makes them NaN."""
+    parts = data.map(lambda block: (block.weight, *_errors(block.labels, block.predictions, block.weights)))
+    weight, absolute, squared = parts.aggregate(tuple, lambda left, right: tuple(map(add, left, right)))
+    return absolute / weight, squared / weight
+
+
+@kernel(fastmath=VECTORISED)
+def _errors(labels: Array, predictions: Array, weights: Array | None) -> tuple[float, float]:
+    absolute = squared = 0.0
+    for row in range(len(labels)):
+        each, error = 1.0 if weights is None else weights[row], abs(labels[row] - predictions[row])
+        absolute += each * error
+        squared += each * error * error
+    return absolute, squared
+
+
 def _residuals(block: Outcomes) -> Residuals:
     weight, *found = _sums(block.labels, block.predictions, block.weights)
     return Residuals(Spread(weight, *found[:2]), Spread(weight, *found[2:4]), *found[4:])
@@ -68,7 +77,7 @@ def _residuals(block: Outcomes) -> Residuals:
 
 @kernel(fastmath=VECTORISED)
 def _sums(labels: Array, predictions: Array, weights: Array | None) -> tuple[float, ...]:
-    """The weight, the mean and squares of labels and of predictions, and the two sums of errors."""
+    """The weight, the mean and squares of labels and of predictions, and the sum of squared errors."""
     weight = label_sum = prediction_sum = 0.0
     for row in range(len(labels)):  # Measuring from the first value makes a constant its own mean.
         each = 1.0 if weights is None else weights[row]
@@ -76,20 +85,18 @@ def _sums(labels: Array, predictions: Array, weights: Array | None) -> tuple[flo
         label_sum += each * (labels[row] - labels[0])
         prediction_sum += each * (predictions[row] - predictions[0])
     label_mean, prediction_mean = labels[0] + label_sum / weight, predictions[0] + prediction_sum / weight
-    label_squares = prediction_squares = absolute = squared = 0.0
+    label_squares = prediction_squares = squared = 0.0
     for row in range(len(labels)):
         each, error = 1.0 if weights is None else weights[row], abs(labels[row] - predictions[row])
         label_squares += each * (labels[row] - label_mean) ** 2
         prediction_squares += each * (predictions[row] - prediction_mean) ** 2
-        absolute += each * error
         squared += each * error * error
-    return weight, label_mean, label_squares, prediction_mean, prediction_squares, absolute, squared
+    return weight, label_mean, label_squares, prediction_mean, prediction_squares, squared
 
 
 def _merge(left: Residuals, right: Residuals) -> Residuals:
     return Residuals(
         left.labels.merge(right.labels),
         left.predictions.merge(right.predictions),
-        left.absolute + right.absolute,
         left.squared + right.squared,
     )

@@ -3,20 +3,22 @@
 import math
 from collections.abc import Callable
 
-from firesteel.algorithms.metrics.regression import Residuals
+from firesteel.algorithms.metrics.outcomes import Outcomes
+from firesteel.algorithms.metrics.regression import Residuals, mean_errors
+from firesteel.core.dataset import Dataset
 from firesteel.engine import Frame
 from firesteel.ml.evaluation import outcomes
 from firesteel.ml.param import Param, TypeConverters, one_of, param
 from firesteel.ml.param.shared import HasLabelCol, HasPredictionCol, HasWeightCol
 from firesteel.ml.stage import Metric
 
-# Each takes the residuals and throughOrigin.
-_METRICS: dict[str, Callable[[Residuals, bool], float]] = {
-    "rmse": lambda residuals, _: math.sqrt(residuals.mean_squared_error),
-    "mse": lambda residuals, _: residuals.mean_squared_error,
-    "mae": lambda residuals, _: residuals.mean_absolute_error,
-    "r2": Residuals.r2,
-    "var": lambda residuals, _: residuals.explained_variance,
+# Each takes the outcomes and throughOrigin.
+_METRICS: dict[str, Callable[[Dataset[Outcomes], bool], float]] = {
+    "rmse": lambda data, _: math.sqrt(mean_errors(data)[1]),
+    "mse": lambda data, _: mean_errors(data)[1],
+    "mae": lambda data, _: mean_errors(data)[0],
+    "r2": lambda data, through_origin: Residuals.of(data).r2(through_origin),
+    "var": lambda data, _: Residuals.of(data).explained_variance,
 }
 
 
@@ -38,7 +40,5 @@ class RegressionEvaluator(Metric, HasPredictionCol, HasLabelCol, HasWeightCol):
     def _measure(self, frame: Frame) -> float:
         weight = self._optional(self.weightCol)
         with outcomes.explain_no_rows(weight):
-            residuals = Residuals.of(
-                outcomes.numbers(frame, self.getPredictionCol(), self.getLabelCol(), weight)
-            )
-        return _METRICS[self.getMetricName()](residuals, self.getThroughOrigin())
+            data = outcomes.numbers(frame, self.getPredictionCol(), self.getLabelCol(), weight)
+            return _METRICS[self.getMetricName()](data, self.getThroughOrigin())
