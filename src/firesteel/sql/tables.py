@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from firesteel.core.errors import IllegalArgumentException, MissingColumn, shown, suggestion
 from firesteel.core.schema import Schema
+from firesteel.sql.polars_texts import from_polars_texts
 from firesteel.sql.settings import TIME_ZONE, conf
 from firesteel.sql.values import field_names, from_python, infer_type, linalg_type, to_python
 from firesteel.sql.vector_objects import from_vectors
@@ -100,6 +101,10 @@ def holds_struct(kind: pa.DataType) -> bool:
 
 
 def _from_polars(series: Any) -> Any:
+    import polars
+
+    if series.dtype == polars.String:
+        return from_polars_texts(series)
     return _from_objects(series.to_list(), series.name) if series.dtype.is_object() else series.to_arrow()
 
 

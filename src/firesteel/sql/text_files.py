@@ -7,17 +7,21 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from firesteel.core.arrays import Array
 from firesteel.core.block import block_spans
 from firesteel.core.errors import AnalysisException, IllegalArgumentException
+from firesteel.core.jit import kernel
 from firesteel.core.schema import Field, Schema
 from firesteel.core.threads import parallel_map
+from firesteel.core.utf8 import S, U, load, scratch, store
 from firesteel.sql.files import check_options, flag
 from firesteel.sql.lines import pieces, raw_pieces
 from firesteel.sql.relation import Output, Relation
 from firesteel.sql.sources import numbered, stored
+
+_SMALL_BYTES = 1 << 18  # Python splits this much sooner than a kernel loads.
+_ONES = U(0x0101010101010101)
 
 
 def read(paths: Sequence[Path], schema: Schema | None, options: Mapping[str, str]) -> Relation:
@@ -59,7 +63,7 @@ def _lines(path: Path, encoding: str, separator: bytes) -> Iterator[pa.Array]:
         line += len(lines)
 
 
-def _strings(offsets: Array, text: bytes) -> pa.Array:
+def _strings(offsets: Array, text: bytes | Array) -> pa.Array:
     buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(text)]
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
 
@@ -73,12 +77,36 @@ def _is_utf8(piece: bytes) -> bool:
 
 
 def _split(piece: bytes, end: bytes) -> pa.Array:
-    if len(end) > 1 or not piece.endswith(end):
+    if len(end) > 1 or len(piece) < _SMALL_BYTES or not piece.endswith(end):
         parts = piece.split(end)
         return pa.array(parts if parts[-1] else parts[:-1], pa.binary()).view(pa.string())
-    stops = np.flatnonzero(np.frombuffer(piece, np.uint8) == end[0])
-    ended = _strings(np.concatenate([[0], stops + 1]), piece).view(pa.binary())
-    return pc.binary_slice(ended, 0, -1).view(pa.string())
+    starts, text = scratch(len(piece) + 1, np.int32), scratch(len(piece), np.uint8)
+    count = _drop_ends(np.frombuffer(piece, np.uint8), end[0], starts, text)
+    return _strings(starts[: count + 1], text)
+
+
+@kernel(_nrt=False)
+def _drop_ends(data: Array, end: int, starts: Array, out: Array) -> int:
+    """Copies the lines eight bytes at a time, notes where each starts, and returns their number."""
+    at, lines, starts[0] = 0, 0, 0
+    while at + 8 <= len(data):
+        word = load(data, at)
+        store(out, at - lines, word)
+        other = word ^ _ONES * U(end)
+        found = (other - _ONES) & ~other & _ONES << U(7)  # Its lowest bit marks the first end.
+        if found:
+            before = ((found & ~found + U(1)) >> U(7)) - U(1) & _ONES  # 1 in each byte before that one
+            at += S(before * _ONES >> U(56)) + 1
+            lines += 1
+            starts[U(lines)] = at - lines
+        else:
+            at += 8
+    for last in range(at, len(data)):
+        out[last - lines] = data[last]
+        if data[last] == end:
+            lines += 1
+            starts[lines] = last + 1 - lines
+    return lines
 
 
 def _decoded(piece: bytes, path: Path, first_line: int, end: bytes) -> str:
