@@ -85,6 +85,18 @@ def test_the_silhouette_of_many_clusters(form, measure, metric):
     assert found == pytest.approx(metrics.silhouette_score(points, clusters, metric=metric), abs=1e-9)
 
 
+@pytest.mark.parametrize("form", ["rows", "sparse"])
+@pytest.mark.parametrize("measure", ["squaredEuclidean", "cosine"])
+@pytest.mark.parametrize("seed", range(5))
+def test_clusters_that_coincide_score_zero(form, measure, seed):
+    random = np.random.default_rng(seed)
+    kinds = random.integers(3, size=700)
+    points = np.array([[1.0, 0, 1], [1, 1, 1], [0, 1, 0]])[kinds]
+    clusters = 2 * kinds + random.integers(2, size=700) * (kinds > 0)  # Only the first kind is not split.
+    found = Clustering(distanceMeasure=measure).evaluate(table(points, form, prediction=clusters))
+    assert found == pytest.approx(np.mean(kinds == 0), abs=1e-9)
+
+
 def test_the_silhouette_ignores_a_shift_the_weights_scale_and_rows_of_weight_zero():
     points, clusters = np.array([[0, 0], [1, 0], [4, 4], [5, 3], [2, 2.0]]), [0, 0, 1, 1, 2]
     expected = metrics.silhouette_score(points[:4], clusters[:4], metric="sqeuclidean")

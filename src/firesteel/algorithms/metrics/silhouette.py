@@ -19,6 +19,7 @@ from firesteel.core.jit import kernel
 from firesteel.core.matrix import Matrix
 
 _MOST_PRODUCTS = 1 << 22  # of rows with clusters, held at once
+_ROUNDING = 4 * np.finfo(float).eps  # of a sum, for each of its terms
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,16 @@ class Clusters:
             classes = ClassMeans.of(block.vectors, labels, codes, block.weights, near)
             lengths = squared_lengths(block.vectors.rescaled(near, None))
             about_near = np.bincount(codes, block.weights * lengths) / classes.weights
-            return Clusters(classes, np.maximum(about_near - _squares(classes.means - near), 0))
+            classes.means[about_near <= _squares(_ROUNDING * near[None])] = near  # Sparse sums round more.
+            spreads = np.maximum(about_near - _squares(classes.means - near), 0)
+            spreads *= (sizes := np.bincount(codes)) > 1
+        # Rounding hides the spread of a tight cluster far from `near`, so that is measured from within.
+        hidden = (spreads < _ROUNDING * (sizes + len(near)) * about_near) & (sizes > 1) & (len(labels) > 1)
+        for code in np.flatnonzero(hidden):
+            rows = np.flatnonzero(codes == code)
+            alone = Clusters.of(Points(block.vectors.take(rows), block.clusters[rows], block.weights[rows]))
+            classes.means[code], spreads[code] = alone.classes.means[0], alone.spreads[0]
+        return Clusters(classes, spreads)
 
     def merge(self, other: "Clusters") -> "Clusters":
         whole = self.classes.merge(other.classes)
@@ -60,12 +70,15 @@ def silhouette(data: Dataset[Points], clusters: Clusters) -> float:
     centre = shares @ classes.means  # Measuring from here keeps the digits of data far from zero.
     means = classes.means - centre
     offsets = clusters.spreads + _squares(means) + 2 * (means @ centre)
-    summarise = partial(_summarise, classes.labels, classes.weights, centre, -2 * means.T, offsets)
+    # A distance below this is rounding. Where clusters coincide, a score would be the ratio of two such.
+    terms = _squares(means) + 2 * (np.abs(means) @ np.abs(centre)) + _ROUNDING * _squares(classes.means)
+    noise = _ROUNDING * (np.sqrt(len(centre)) + 2) * terms
+    summarise = partial(_summarise, classes.labels, classes.weights, centre, -2 * means.T, offsets, noise)
     return float(data.aggregate(summarise, add) / classes.weights.sum())
 
 
 def _summarise(
-    labels: Array, totals: Array, centre: Array, slopes: Array, offsets: Array, block: Points
+    labels: Array, totals: Array, centre: Array, slopes: Array, offsets: Array, noise: Array, block: Points
 ) -> float:
     found, codes = distinct(block.clusters)
     codes = np.searchsorted(labels, found).clip(max=len(labels) - 1).take(codes)
@@ -74,7 +87,9 @@ def _summarise(
     for low in range(0, rows, step):
         span = slice(low, low + step)
         vectors = block.vectors if rows <= step else block.vectors.take(np.arange(rows)[span])
-        total += _score(vectors.dot(slopes), offsets, lengths[span], codes[span], block.weights[span], totals)
+        total += _score(
+            vectors.dot(slopes), offsets, noise, lengths[span], codes[span], block.weights[span], totals
+        )
     return total
 
 
@@ -84,7 +99,7 @@ def _squares(rows: Array) -> Array:
 
 @kernel
 def _score(
-    products: Array, offsets: Array, lengths: Array, codes: Array, weights: Array, totals: Array
+    products: Array, offsets: Array, noise: Array, lengths: Array, codes: Array, weights: Array, totals: Array
 ) -> float:
     total = 0.0
     for row in range(len(codes)):
@@ -95,6 +110,6 @@ def _score(
             outside = max(lengths[row] + nearest, 0.0)
             inside = max(lengths[row] + products[row, own] + offsets[own], 0.0)
             inside *= totals[own] / (totals[own] - weight)  # Its distance from itself does not count.
-            if inside != outside:
+            if max(inside, outside) > noise[own]:
                 total += weight * ((outside - inside) / max(inside, outside))
     return total
