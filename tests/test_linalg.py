@@ -133,6 +133,10 @@ def test_every_matrix_layout_holds_the_same_cells(table):
         (lambda: as_vector(scipy.sparse.eye(2)), "not one row or column"),
         (lambda: Matrices.dense(2, 2, [1]), "needs 4 values, not 1"),
         (lambda: Matrices.sparse(2, 2, [0, 1], [0], [1]), "needs 3 colPtrs, not 2"),
+        (lambda: Matrices.sparse(2, 1, [0, 1], [-1], [1]), "no index -1"),
+        (lambda: SparseMatrix(3, 2, [0, 1, 1, 1], [2], [1], True), "no index 2"),
+        (lambda: Matrices.sparse(2, 2, [1, 1, 1], [0], [1]), "rise from 0 to 1"),
+        (lambda: Matrices.sparse(2, 2, [0, 2, 1], [0], [1]), "rise from 0 to 1"),
     ],
 )
 def test_bad_input_is_named(make, message):

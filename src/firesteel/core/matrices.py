@@ -101,6 +101,15 @@ class SparseMatrix(Matrix):
         for name, needed in lengths.items():
             if (given := len(getattr(self, name))) != needed:
                 raise IllegalArgumentException(f"this sparse matrix needs {needed} {name}, not {given}.")
+        places, starts = self.rowIndices, self.colPtrs
+        if len(outside := places[(places < 0) | (places >= self._stored_shape[1])]):
+            raise IllegalArgumentException(
+                f"a {numRows} x {numCols} sparse matrix has no index {outside[0]}."
+            )
+        if starts[:1].tolist() != [0] or starts[-1] != len(places) or (starts[1:] < starts[:-1]).any():
+            raise IllegalArgumentException(
+                f"this sparse matrix needs colPtrs that rise from 0 to {len(places)}."
+            )
 
     def _cells(self) -> tuple[Array, Array]:
         """The row and the column of each stored value."""
