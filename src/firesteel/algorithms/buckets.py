@@ -8,6 +8,7 @@ from firesteel.core.room import empty
 
 _TILE = 512  # values that are searched in step, so that no comparison waits for another
 _FEW_EDGES = 32  # Up to here, vector instructions compare with every edge sooner than a search ends.
+_FEW_GAPS = 10  # Up to here, they count each gap sooner than each value is put in its own.
 
 
 def buckets(values: Array, splits: Array) -> tuple[Array, bool]:
@@ -28,7 +29,8 @@ def census(values: Array, edges: Array, wanted: Array) -> tuple[Array, Array]:
     The edges run from -inf to inf. Cell `2i` is edge `i` itself, and cell `2i + 1` the gap after it.
     """
     counts, kept = np.zeros(2 * len(edges), np.int64), np.empty(len(values) + 1)
-    return counts, kept[: _census(values, edges, wanted, counts, kept)].copy()
+    count = _census_by_gap if len(edges) <= _FEW_GAPS + 1 else _census_by_value
+    return counts, kept[: count(values, edges, wanted, counts, kept)].copy()
 
 
 @kernel
@@ -67,7 +69,32 @@ def _buckets(values: Array, splits: Array, out: Array) -> bool:
 
 
 @kernel
-def _census(values: Array, edges: Array, wanted: Array, counts: Array, kept: Array) -> int:
+def _census_by_gap(values: Array, edges: Array, wanted: Array, counts: Array, kept: Array) -> int:
+    marks, free = np.empty(2 * _TILE, np.int64), np.uint64(0)
+    for start in range(0, len(values), len(marks)):
+        tile = values[start : start + len(marks)]
+        marks[:] = 0
+        for place in range(len(edges)):
+            edge, reached, passed = edges[place], 0, 0
+            for i in range(len(tile)):
+                reached += tile[i] >= edge
+                passed += tile[i] > edge
+            counts[2 * place] += reached - passed
+            counts[2 * place + 1] += passed
+            if place:
+                counts[2 * place - 1] -= reached
+            if place and wanted[2 * place - 1]:
+                before = edges[place - 1]
+                for i in range(len(tile)):
+                    marks[i] |= (tile[i] > before) & (tile[i] < edge)
+        for i in range(len(tile)):
+            kept[free] = tile[i]
+            free += np.uint64(marks[i])
+    return np.int64(free)  # type: ignore[return-value]
+
+
+@kernel
+def _census_by_value(values: Array, edges: Array, wanted: Array, counts: Array, kept: Array) -> int:
     places, free = np.empty(_TILE, np.int64), np.uint64(0)
     for start in range(0, len(values), _TILE):
         tile = values[start : start + _TILE]

@@ -8,7 +8,7 @@ from firesteel.core.jit import kernel
 # What can be tallied for a slot. A gap is a value's distance from that in its group's first row.
 SUM, ABSOLUTE, SQUARES, NON_ZEROS, LOWEST, HIGHEST, GAPS, SQUARED_GAPS, ROWS, WEIGHT = range(10)
 
-_TILE = 128  # rows, which stay in the cache while their slots are tallied
+_TILE = 512  # rows, which are tallied apart so that long sums keep their digits
 
 
 @kernel
@@ -37,33 +37,34 @@ def _added(kind: int, tally: float, value: float, origin: float, weight: float, 
 def tally_dense(
     values: Array, weights: Array, counts: Array, kinds: Array, origin: Array, out: Array
 ) -> None:
-    """The rows come group by group. In registers, all kinds cost little more than one."""
-    stop = 0
+    """The rows come group by group. Each loop over slots is simple enough to vectorise."""
+    stop, width, with_gaps = 0, values.shape[1], (kinds == GAPS).any()
+    found = np.empty((SQUARED_GAPS + 1, width))
     for group in range(len(counts)):
         first, stop = stop, stop + counts[group]
         for start in range(first, stop, _TILE):
-            for slot in range(values.shape[1]):
-                total = absolute = squares = gaps = squared_gaps = 0.0
-                non_zeros, lowest, highest, base = 0, np.inf, -np.inf, origin[group, slot]
-                for row in range(start, min(start + _TILE, stop)):
-                    value, weight = values[np.uint64(row), slot], weights[np.uint64(row)]
-                    weighted, gap = weight * value, value - base
-                    total += weighted
-                    absolute += abs(weighted)
-                    squares += weighted * value
-                    non_zeros += value != 0
-                    lowest = value if value < lowest else lowest
-                    highest = value if value > highest else highest
-                    gaps += weight * gap
-                    squared_gaps += weight * gap * gap
-                if lowest > highest:
-                    lowest = highest = np.nan
-                found = (total, absolute, squares, float(non_zeros), lowest, highest, gaps, squared_gaps)
-                for place, kind in enumerate(kinds):
-                    join = kind if kind in (LOWEST, HIGHEST) else SUM
-                    out[place, group, slot] = _added(
-                        join, out[place, group, slot], found[kind], 0.0, 1.0, 1.0
-                    )
+            found[:], found[LOWEST], found[HIGHEST] = 0.0, np.inf, -np.inf
+            for row in range(np.uint64(start), np.uint64(min(start + _TILE, stop))):
+                weight = weights[row]
+                for slot in range(width):
+                    value = values[row, slot]
+                    found[SUM, slot] += weight * value
+                    found[ABSOLUTE, slot] += weight * abs(value)
+                    found[SQUARES, slot] += weight * value * value
+                for slot in range(width):
+                    value, low, high = values[row, slot], found[LOWEST, slot], found[HIGHEST, slot]
+                    found[NON_ZEROS, slot] += 1.0 if value != 0 else 0.0
+                    found[LOWEST, slot] = value if value < low else low
+                    found[HIGHEST, slot] = value if value > high else high
+                for slot in range(width if with_gaps else 0):
+                    gap = values[row, slot] - origin[group, slot]
+                    found[GAPS, slot] += weight * gap
+                    found[SQUARED_GAPS, slot] += weight * gap * gap
+            for place, kind in enumerate(kinds):
+                join, tallies = kind if kind in (LOWEST, HIGHEST) else SUM, out[place, group]
+                for slot in range(width):
+                    if join == SUM or found[LOWEST, slot] <= found[HIGHEST, slot]:  # or all are NaN
+                        tallies[slot] = _added(join, tallies[slot], found[kind, slot], 0.0, 1.0, 1.0)
 
 
 @kernel

@@ -63,6 +63,11 @@ class Matrix:
         """Whether every cell is stored, whatever the layout."""
         return all(isinstance(group, Dense) for group in self.groups)
 
+    def _in_rows(self) -> Dense | None:
+        """The only group, if it is one (rows, width) array."""
+        first = self.groups[0]
+        return first if len(self.groups) == 1 and isinstance(first, Dense) and not first.by_column else None
+
     def pending(self) -> tuple[Array, Array]:
         """The centre and the scale, as arrays."""
         centre = np.zeros(self.width) if self.centre is None else np.ascontiguousarray(self.centre)
@@ -116,6 +121,8 @@ class Matrix:
     def dot(self, weights: Array) -> Array:
         """The product with a (width, k) array."""
         weights = np.ascontiguousarray(weights if self.scale is None else weights * self.scale[:, None])
+        if self.centre is None and (whole := self._in_rows()):
+            return whole.product(weights)
         out = np.zeros((self.rows, weights.shape[1]))
         for group, span in self.spans():
             if self.centre is not None and isinstance(group, Dense):
@@ -128,9 +135,9 @@ class Matrix:
 
     def to_dense(self) -> Array:
         """A (rows, width) array, row by row, which may share this matrix's memory."""
-        shape, first = (self.rows, self.width), self.groups[0]
-        if shared := len(self.groups) == 1 and isinstance(first, Dense) and not first.by_column:
-            cells = np.asarray(first.columns).T  # type: ignore[union-attr]
+        shape = self.rows, self.width
+        if shared := self._in_rows():
+            cells = np.asarray(shared.columns).T
         else:
             check_room(*shape)
             cells = empty(*shape)
@@ -149,8 +156,9 @@ class Matrix:
         held = [group for group in self.groups if isinstance(group, Dense) and group.by_column]
         if len(held) == len(self.groups) and self.centre is None and self.scale is None:
             return [column for group in held for column in group.packed.arrays]
-        cell_kernels.transpose(self.to_dense(), out := empty(self.width, self.rows))
-        return out
+        gap = 0 if self.rows % 128 else 8  # Columns a round distance apart would compete for the cache.
+        cell_kernels.transpose(self.to_dense(), out := empty(self.width, self.rows + gap))
+        return out[:, : self.rows]
 
     def to_sparse(self) -> Sparse:
         """Compressed rows, which may hold zeros."""

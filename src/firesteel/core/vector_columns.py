@@ -79,9 +79,9 @@ def _items(lists: pa.Array, kind: pa.DataType) -> pa.Array:
 def matrix_to_arrow(matrix: Matrix) -> pa.Array:
     rows, width, settled = matrix.rows, matrix.width, matrix.settled()
     if not isinstance(sparse := settled.groups[0], Sparse):
-        starts, children = _dense_parts(rows, width)
+        starts, shared = _dense_parts(rows, width)
         values = _lists(starts, settled.to_dense().ravel(), _VALUES)
-        return pa.StructArray.from_arrays([*children, values], fields=_FIELDS)
+        return pa.StructArray.from_arrays([*shared, values], fields=_FIELDS)
     dense, present = np.ascontiguousarray(settled.layout), None
     if dense.any():
         check_room(np.count_nonzero(dense), width)
@@ -116,16 +116,17 @@ def _well_formed(
     dense: Array, counts: Array, given: Array, indices: Array, width: int, starts: Array
 ) -> bool:
     """`counts` and `given` are the lengths of each row's values and indices. Also fills `starts`."""
-    starts[0], used, sound = 0, 0, width >= 0
+    starts[0], used, sound, falls = 0, 0, width >= 0, 0
+    for entry in range(len(indices) - 1):  # One long loop takes vector instructions, and one a row does not.
+        falls += indices[entry + 1] <= indices[entry]
     for row in range(len(dense)):
-        starts[row + 1], last = starts[row] + counts[row], -1
-        for entry in range(used, used + given[row]):
-            index = indices[np.uint64(entry)]
-            sound &= index > last
-            last = index
-        used += given[row]
-        sound &= (last < width) & (given[row] == (0 if dense[row] else counts[row]))
-    return sound
+        starts[row + 1] = starts[row] + counts[row]
+        sound &= given[row] == (0 if dense[row] else counts[row])
+        if given[row]:
+            falls -= used > 0 and indices[used] <= indices[used - 1]  # Between rows, they may fall.
+            sound &= (indices[used] >= 0) & (indices[used + given[row] - 1] < width)
+            used += given[row]
+    return sound and falls == 0
 
 
 @kernel

@@ -6,6 +6,7 @@ Where they come as `(memory, places, step)`, slot `j` of a row is `memory[places
 import numpy as np
 
 from firesteel.core.arrays import Array
+from firesteel.core.columns import VECTORISED
 from firesteel.core.jit import kernel
 
 _TILE = 64  # rows, so that both the source and the target stay in the cache
@@ -28,12 +29,13 @@ def pick_cells(cells: Array, slots: Array, out: Array) -> None:
 
 @kernel
 def transpose(cells: Array, out: Array) -> None:
-    for low in range(0, len(cells), _TILE):
-        tile = cells[low : low + _TILE]
-        for slot in range(len(out)):
-            column = out[slot, low:]
-            for row in range(len(tile)):
-                column[row] = tile[row, slot]
+    """The rows of `out` may be longer than needed."""
+    for low in range(0, len(cells), 8 * _TILE):
+        for first in range(0, len(out), _TILE // 2):
+            columns = out[first : first + _TILE // 2]
+            for row in range(np.uint64(low), np.uint64(min(low + 8 * _TILE, len(cells)))):
+                for slot in range(len(columns)):
+                    columns[slot, row] = cells[row, np.uint64(first + slot)]
 
 
 @kernel
@@ -41,6 +43,22 @@ def rescale_cells(cells: Array, centre: Array, scale: Array, out: Array) -> None
     for row in range(len(cells)):
         for slot in range(len(centre)):
             out[row, slot] = (cells[row, slot] - centre[slot]) * scale[slot]
+
+
+@kernel(fastmath=VECTORISED)
+def project_rows(cells: Array, lines: Array, out: Array) -> None:
+    """`cells @ lines.T`, four rows at a time. The last four may overlap those before."""
+    for low in range(0, len(cells), 4):
+        row = max(min(low, len(cells) - 4), 0)
+        for line in range(len(lines)):
+            a = b = c = d = 0.0
+            for slot in range(cells.shape[1]):
+                weight = lines[line, slot]
+                a += weight * cells[row, slot]
+                b += weight * cells[row + 1, slot]
+                c += weight * cells[row + 2, slot]
+                d += weight * cells[row + 3, slot]
+            out[row, line], out[row + 1, line], out[row + 2, line], out[row + 3, line] = a, b, c, d
 
 
 @kernel

@@ -14,6 +14,7 @@ from firesteel.core.groups.sparse import Sparse, joined
 from firesteel.core.room import empty
 
 _MANY_ROWS = 512  # Below this, preparing for a kernel costs more than it saves.
+_FEW_PRODUCTS = 8  # Up to here, BLAS spends longer on packing the rows than on multiplying them.
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,14 @@ class Dense:
             return True
         parts = [self.columns] if isinstance(self.columns, np.ndarray) else self.columns
         return all(np.isfinite(part).all() for part in parts)
+
+    def product(self, weights: Array) -> Array:
+        """With a (width, k) array, if not `by_column`."""
+        cells, out = np.asarray(self.columns).T, empty(self.rows, weights.shape[1])
+        if self.rows < _MANY_ROWS or not 1 < weights.shape[1] <= _FEW_PRODUCTS:
+            return np.matmul(cells, weights, out)
+        kernels.project_rows(cells, np.ascontiguousarray(weights.T), out)
+        return out
 
     def add_product(self, weights: Array, out: Array, centre: Array | None = None) -> None:
         """Subtracting `centre` first keeps the digits of a column that lies far from zero."""

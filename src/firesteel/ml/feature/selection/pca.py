@@ -55,7 +55,7 @@ class PCAModel(RowModel, _PCAParams):
         def run(block: Block) -> Block:
             matrix = columns.read_vectors(block, source, width)
             with np.errstate(invalid="ignore"):
-                found = matrix.to_dense() @ directions if matrix.is_dense else matrix.dot(directions)
+                found = (Matrix.from_dense(matrix.to_dense()) if matrix.is_dense else matrix).dot(directions)
             return block.with_columns({name: Matrix.from_dense(found)})
 
         slots = Slots.called([f"pc{index + 1}({source.name})" for index in range(count)])
