@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from firesteel.sql import SparkSession
 from firesteel.sql.tables import to_arrow
 
-TEXTS = st.lists(st.none() | st.text(max_size=4) | st.text("ab", min_size=11, max_size=40), min_size=1)
+SHORT = st.none() | st.text(max_size=3) | st.text("ab", min_size=9, max_size=12)
+TEXTS = st.lists(SHORT, min_size=1) | st.lists(SHORT | st.text(min_size=13), min_size=1)
 
 
 @settings(max_examples=25, deadline=None)
