@@ -3,7 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # PySpark is the reference of the tests and benchmarks. It needs Java, and without Java they skip it.
 SPARK := $(if $(shell command -v java),spark$(shell echo ,))
-SPARK4_TESTS ?= tests/laws tests/spark tests/deploy/test_on_spark.py::test_a_live_session_gets_a_python_where_executors_have_none
+SPARK4_TESTS ?= tests/laws tests/spark tests/feature/test_target_encoder.py tests/pipeline/test_stock_stages.py \
+	tests/deploy/test_on_spark.py::test_a_live_session_gets_a_python_where_executors_have_none
 
 .PHONY: demo test test-spark4 lint bench clean
 
