@@ -46,6 +46,15 @@ class Dataset(Protocol[B]):
     ) -> "Dataset[C]":
         """A shuffle: one new block per key, made of the parts with that key in the order of their blocks."""
 
+    def cogroup(
+        self,
+        split: Callable[[B], Iterable[tuple[int, P]]],
+        other: "Dataset[Any]",
+        split_other: Callable[[Any], Iterable[tuple[int, P]]],
+        combine: Callable[[int, list[P]], C],
+    ) -> "Dataset[C]":
+        """`regroup` over this dataset and another, which is `remote` if and only if this one is."""
+
     def tasks(self, function: Callable[[P], C], items: Sequence[P]) -> "Dataset[C]":
         """Independent tasks on the same engine, one block per item. They do not read this dataset."""
 

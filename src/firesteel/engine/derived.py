@@ -1,27 +1,23 @@
 """Frames that row operations cannot make: pairs of rows from two frames, and the least rows by a column."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 from firesteel.core.block import Block, blocks_to_table, table_blocks
-from firesteel.core.dataset import B, C, Dataset, P
 from firesteel.core.errors import EmptyData, IllegalArgumentException
 from firesteel.core.memory import memory_budget
 from firesteel.core.schema import Field, Schema
 from firesteel.core.sessions import live_session
 from firesteel.engine.embedded import LocalSource
 from firesteel.engine.frame import Frame
-from firesteel.engine.local import LocalDataset
 from firesteel.engine.tables import TableSource
 from firesteel.sql import session, sources
 from firesteel.sql.dataframe import DataFrame
 from firesteel.sql.relation import Output, Relation
 
-Split: TypeAlias = Callable[[B], Iterable[tuple[int, P]]]
 # Turns an item of a dataset into any number of blocks, which have at least the named columns.
 Expand: TypeAlias = Callable[[Any, Sequence[str]], Iterable[Block]]
 
@@ -33,19 +29,6 @@ def check_same_engine(first: Frame, second: Frame) -> None:
         raise IllegalArgumentException(
             "only one of the two frames is on Spark. Convert the other with spark.createDataFrame."
         )
-
-
-def cogroup(sides: Sequence[tuple[Any, Split[B, P]]], combine: Callable[[int, list[P]], C]) -> Dataset[C]:
-    """`Dataset.regroup` over several datasets of one engine, each with its own way to split a block."""
-    if sides[0][0].remote:
-        from firesteel.engine.spark import derived
-
-        return derived.cogroup(sides, combine)
-
-    def parts(data: Any, split: Split[B, P]) -> Iterable[list[tuple[int, P]]]:
-        return data.map(lambda block: list(split(block)))
-
-    return LocalDataset(lambda: chain.from_iterable(parts(*side) for side in sides)).regroup(iter, combine)
 
 
 def made_fields(frame: Frame) -> list[Field]:

@@ -67,5 +67,15 @@ class LocalDataset(Dataset[B]):
 
         return LocalDataset(read, (lambda group: combine(*group),))
 
+    def cogroup(
+        self,
+        split: Callable[[B], Iterable[tuple[int, P]]],
+        other: Any,
+        split_other: Callable[[Any], Iterable[tuple[int, P]]],
+        combine: Callable[[int, list[P]], C],
+    ) -> "LocalDataset[C]":
+        sides = self.map(lambda block: list(split(block))), other.map(lambda block: list(split_other(block)))
+        return LocalDataset(lambda: chain(*sides)).regroup(iter, combine)
+
     def tasks(self, function: Callable[[P], C], items: Sequence[P]) -> "LocalDataset[C]":
         return LocalDataset(lambda: items, (function,))

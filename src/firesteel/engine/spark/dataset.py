@@ -46,10 +46,6 @@ class SparkDataset(Dataset[B]):
         task = partial(worker.run_task, self.read, self.steps)
         return self.frame.mapInArrow(shipped(self.frame.sparkSession, task), records.COLUMNS)
 
-    def _shuffled(self, positions: int | None) -> "SparkDataset[Any]":
-        frame = self._written().repartition("position").sortWithinPartitions(*records.ORDER)
-        return SparkDataset(frame, records.read, positions=positions)
-
     def _fetch(self, frame: Any, action: str) -> list[Any]:
         rows = run_job(frame.sparkSession, action, frame.collect)
         return [record.value for record in records.read_rows(rows)]
@@ -66,7 +62,7 @@ class SparkDataset(Dataset[B]):
         count = self.positions
         while count is None or count > FAN_IN:
             count = count and -(-count // FAN_IN)
-            data = data._then(worker.coarsened, FAN_IN)._shuffled(count)._then(worker.combined, merged)
+            data = _shuffled(data._then(worker.coarsened, FAN_IN)._written(), merged, count)
             if count is None:
                 break
         if not (summaries := self._fetch(data._written(), "summarise")):
@@ -97,8 +93,21 @@ class SparkDataset(Dataset[B]):
     def regroup(
         self, split: Callable[[B], Iterable[tuple[int, P]]], combine: Callable[[int, list[P]], C]
     ) -> "SparkDataset[C]":
-        shuffled = self._then(worker.scattered, split)._shuffled(None)
-        return shuffled._then(worker.combined, lambda key, parts: combine(key, list(parts)))
+        parts = self._then(worker.scattered, split)._written()
+        return _shuffled(parts, lambda key, found: combine(key, list(found)))
+
+    def cogroup(
+        self,
+        split: Callable[[B], Iterable[tuple[int, P]]],
+        other: Any,
+        split_other: Callable[[Any], Iterable[tuple[int, P]]],
+        combine: Callable[[int, list[P]], C],
+    ) -> "SparkDataset[C]":
+        first, second = (
+            data._then(worker.scattered, scatter)._written().withColumn("origin", F.col("origin") * 2 + side)
+            for side, (data, scatter) in enumerate([(self, split), (other, split_other)])
+        )
+        return _shuffled(first.union(second), lambda key, found: combine(key, list(found)))
 
     def tasks(self, function: Callable[[P], C], items: Sequence[P]) -> "SparkDataset[C]":
         session = self.frame.sparkSession
@@ -106,3 +115,9 @@ class SparkDataset(Dataset[B]):
         slices = min(len(items), 2 * context.defaultParallelism if context else FAN_IN)
         indices = session.range(0, len(items), 1, max(slices, 1))
         return SparkDataset(indices, partial(worker.read_items, items), positions=len(items)).map(function)
+
+
+def _shuffled(written: Any, combine: Callable[..., Any], positions: int | None = None) -> SparkDataset[Any]:
+    """One record for each position, combined from all those written with it."""
+    frame = written.repartition("position").sortWithinPartitions(*records.ORDER)
+    return SparkDataset(frame, records.read, positions=positions)._then(worker.combined, combine)

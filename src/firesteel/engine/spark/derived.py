@@ -1,35 +1,20 @@
-"""The Spark side of `engine.derived`: a shuffle of several datasets, and frames that are made of blocks."""
+"""The Spark side of `engine.derived`: frames that are made of blocks."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial, reduce
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import functions as F
 from pyspark.sql.types import StructField, StructType
 
 from firesteel.core.block import Block, table_blocks
 from firesteel.core.schema import Field
 from firesteel.core.spark_schema import schema_from_arrow, schema_to_json
 from firesteel.engine.derived import Expand, made_fields
-from firesteel.engine.spark import records, worker
+from firesteel.engine.spark import worker
 from firesteel.engine.spark.dataset import SparkDataset
 from firesteel.engine.spark.shipping import shipped
 from firesteel.engine.spark.source import SparkSource
-
-
-def cogroup(sides: Sequence[tuple[Any, Any]], combine: Callable[[int, list[Any]], Any]) -> SparkDataset[Any]:
-    written = (
-        data._then(worker.scattered, split)
-        ._written()
-        .withColumn("origin", F.col("origin") * len(sides) + side)
-        for side, (data, split) in enumerate(sides)
-    )
-    together = reduce(lambda first, second: first.union(second), written)
-    shuffled = together.repartition("position").sortWithinPartitions(*records.ORDER)
-    return SparkDataset(shuffled, records.read)._then(
-        worker.combined, lambda key, parts: combine(key, list(parts))
-    )
 
 
 def paired_frame(sides: Mapping[str, Any], last: Field, data: Any, expand: Expand) -> Any:

@@ -37,7 +37,7 @@ def similar_pairs(frames: list[Frame], hashings: list[Hashing], threshold: float
     first = _sizes(data[0], hashings[0])
     tiling = Tiling.of(np.array([first, first if with_itself else _sizes(data[1], hashings[1])]), data[0])
     join = _Join(hashings, [frame.schema for frame in frames], tiling, threshold, distance.name)
-    tiles = derived.cogroup([(each, partial(join.scatter, side)) for side, each in enumerate(data)], _gather)
+    tiles = data[0].cogroup(partial(join.scatter, 0), data[1], partial(join.scatter, 1), _gather)
     return derived.paired_frame(dict(zip(SIDES, frames)), distance, tiles, join.pairs)
 
 
