@@ -153,6 +153,12 @@ def stage_race(
     race: Race, takes_part: Callable[[str], bool], patience: float
 ) -> Iterator[tuple[str, Result]]:
     frame = cached(race.table(race.spark_rows))
+
+    def quality(model: Any) -> str:
+        return f"{race.spark_rows:,} rows" + (
+            f", {race.spark_quality(model, frame)}" if race.spark_quality else ""
+        )
+
     session().conf.set(COLLECT_LIMIT[0], "0")
     for name, package in {"Firesteel (distributed)": "firesteel", "MLlib": "pyspark"}.items():
         try:
@@ -160,5 +166,5 @@ def stage_race(
         except AttributeError:  # MLlib lacks our additions.
             continue
         if takes_part(name):
-            yield name, run(partial(_learn, work, frame), lambda _: f"{race.spark_rows:,} rows", patience)
+            yield name, run(partial(_learn, work, frame), quality, patience)
     frame.unpersist()

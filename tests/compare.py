@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from firesteel.core.attributes import OWN_KEY
+from firesteel.ml.util.classes import STAGE_MODULES
 
 
 def library(package):
@@ -13,15 +14,7 @@ def library(package):
 
     class Library:
         def __getattr__(self, name):
-            for module in (
-                "pipeline",
-                "feature",
-                "classification",
-                "regression",
-                "evaluation",
-                "tuning",
-                "linalg",
-            ):
+            for module in (*STAGE_MODULES, "linalg"):
                 if found := getattr(importlib.import_module(f"{package}.ml.{module}"), name, None):
                     return found
             raise AttributeError(name)

@@ -1,4 +1,4 @@
-"""One race for each feature stage, evaluator and statistic. Each file here lists some in `RACES`."""
+"""One race for each stage, evaluator and statistic. Each file here lists some in `RACES`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ class Race:
     `make` gets the classes of either library, and returns a stage, an evaluator, or a function of a frame.
     A peer gets the table, converts it as it likes best, and returns the job that is timed.
     `quality` gets ours as (model or number, table), and a peer's result must then be a function that gives
-    the same text.
+    the same text. A learner's race times the fit alone, and its `spark_quality` gets either library's model.
     """
 
     name: str
@@ -30,6 +30,8 @@ class Race:
     peers: Mapping[str, Callable[[pa.Table], Job]] = field(default_factory=dict)
     spark_rows: int = 0  # if not 0, the fit is also timed beside MLlib's
     quality: Callable[[Any, pa.Table], str] | None = None
+    fit_only: bool = False
+    spark_quality: Callable[[Any, Any], str] | None = None  # of a model and the Spark frame
 
 
 class Library:

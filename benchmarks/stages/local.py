@@ -42,9 +42,10 @@ def ours(work: Any, frame: Any) -> Any:
 def run(race: Race, rows: int, takes_part: Callable[[str], bool]) -> str:
     """A row of the table. The ratio is the fastest peer's time over ours on Arrow."""
     table, work, times, notes = race.table(rows), race.make(Library("firesteel")), {}, {}
+    job = work.fit if race.fit_only else partial(ours, work)
     for name, frame in frames(table).items():
         if name == "Arrow" or takes_part(name):
-            times[name], result = timed(partial(ours, work, frame()), 0.5)
+            times[name], result = timed(partial(job, frame()), 0.5)
     if race.quality:
         notes["ours"] = race.quality(result, table)
     peers = {}

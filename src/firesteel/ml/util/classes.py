@@ -10,7 +10,17 @@ from firesteel.ml.param.declaration import ADDITION
 
 SPARK_PACKAGE = "org.apache.spark.ml"
 OUR_PACKAGE = "firesteel.ml"
-STAGE_MODULES = ("pipeline", "feature", "classification", "regression", "evaluation", "tuning")
+STAGE_MODULES = (
+    "pipeline",
+    "feature",
+    "classification",
+    "regression",
+    "clustering",
+    "recommendation",
+    "fpm",
+    "evaluation",
+    "tuning",
+)
 
 
 def is_built_in(kind: type) -> bool:

@@ -1,0 +1,3 @@
+"""Clusterings and topic models."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Frequent item sets and sequences."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Collaborative filtering."""
+
+__all__: list[str] = []
