@@ -8,7 +8,7 @@ import numpy as np
 from tests.compare import MLLIB, OURS
 
 NAMES = ["shop", "x", "gappy", "kind", "features", "label", "amount", "weight", "fold"]
-NAMES += ["text", "words", "counts", "wanted", "ranked"]
+NAMES += ["text", "words", "counts", "wanted", "ranked", "user", "item", "visits", "basket"]
 WORDS = ["the", "Flight", "was", "late", "café", "متأخر", "🙂", "gate"]
 
 
@@ -22,7 +22,8 @@ def rows(ml=OURS):
         gappy, label = None if index % 7 == 3 else 3 * noise, float(x + shop % 2 + noise > 0.5)
         amount, weight = 2 * x - y + rare + noise, 0.5 + random.random()
         found.append((f"shop {shop}", x, gappy, float(kind), features, label, amount, weight, index % 2))
-    return [(*row, *_documents(ml, random)) for row in found]
+    shoppers = np.random.default_rng(8)
+    return [(*row, *_documents(ml, random), *_shopping(shoppers)) for row in found]
 
 
 def _documents(ml, random):
@@ -31,6 +32,16 @@ def _documents(ml, random):
     words, counts = [WORDS[pick] for pick in picks], {pick: picks.count(pick) for pick in picks if pick < 5}
     wanted, ranked = (random.permutation(6)[: random.integers(1, 5)].astype(float).tolist() for _ in "ab")
     return " ".join(words), words, ml.Vectors.sparse(5, counts), wanted, ranked
+
+
+def _shopping(random):
+    """A user, an item, a sequence of sets of words, and one set of words."""
+
+    def basket(most):
+        return [WORDS[pick] for pick in random.permutation(len(WORDS))[: random.integers(1, most + 1)]]
+
+    visits = [basket(3) for _ in range(random.integers(1, 5))]
+    return 10 * int(random.integers(8)) - 20, int(random.integers(6)) ** 2, visits, basket(5)
 
 
 @cache
