@@ -31,20 +31,32 @@ from firesteel.ml.param.shared import (
 from firesteel.ml.stage import Learner, RowModel
 
 M = TypeVar("M", bound="PredictionModel")
+V = TypeVar("V", bound=Values)
+_Step = tuple[Field | None, Callable[[Array], Values]]
 
 # A note on a rawPrediction column whose values do not rank rows. It names the probability column, if any.
 RANK_BY = f"{OWN_KEY}.rankBy"
+# Beside it, a note that the values are logarithms, so that their difference does rank rows.
+IN_LOGS = f"{OWN_KEY}.inLogs"
 
 
-class PredictorParams(HasFeaturesCol, HasLabelCol, HasWeightCol, HasPredictionCol):
+class SupervisedParams(HasFeaturesCol, HasLabelCol, HasPredictionCol):
+    """All that the bases below need. A learner with row weights takes `PredictorParams`."""
+
+
+class PredictorParams(SupervisedParams, HasWeightCol):
     pass
 
 
-class ClassifierParams(PredictorParams, HasRawPredictionCol, HasProbabilityCol, HasThresholds):
+class ProbabilityParams(SupervisedParams, HasRawPredictionCol, HasProbabilityCol, HasThresholds):
     pass
 
 
-class Predictor(Learner[M], PredictorParams):
+class ClassifierParams(PredictorParams, ProbabilityParams):
+    pass
+
+
+class Predictor(Learner[M], SupervisedParams):
     def _check(self, schema: Schema) -> None:
         columns.vector_field(schema, self.getFeaturesCol())
         for name in self._named_by("labelCol", "weightCol"):
@@ -58,7 +70,7 @@ class Predictor(Learner[M], PredictorParams):
         """The training rows, lazily. A bad feature, label or weight raises an error that names it."""
         schema, stage = frame.schema, type(self).__name__
         features, label = schema[self.getFeaturesCol()], schema[self.getLabelCol()].name
-        weight = schema[name].name if (name := self._optional(self.weightCol)) else None
+        weight = next((schema[name].name for name in self._named_by("weightCol")), None)
         width, classes = frame.width(features), self._label_limit(schema)
 
         def read(block: Block) -> Examples:
@@ -70,7 +82,7 @@ class Predictor(Learner[M], PredictorParams):
         return frame.dataset([features.name, label, *([weight] if weight else [])]).map(read)
 
 
-class Classifier(Predictor[M], ClassifierParams):
+class Classifier(Predictor[M]):
     def _declared_classes(self, schema: Schema) -> int | None:
         """The number of classes that the label column's metadata states."""
         attribute = schema[self.getLabelCol()].attribute
@@ -80,7 +92,7 @@ class Classifier(Predictor[M], ClassifierParams):
         return self._declared_classes(schema) or columns.MAX_CLASSES
 
 
-class PredictionModel(RowModel, PredictorParams):
+class PredictionModel(RowModel, SupervisedParams):
     """A subclass has `numFeatures`, and defines `_predictor`.
 
     Hooks that return a function are called once per `transform`. The function travels to executors, so it
@@ -91,7 +103,8 @@ class PredictionModel(RowModel, PredictorParams):
         raise NotImplementedError
 
     def predict(self, value: Any) -> float:
-        return float(self._predictor()(self._one_row(value))[0])
+        with blame(type(self).__name__):
+            return float(self._predictor()(self._one_row(value))[0])
 
     def _one_row(self, value: Any) -> Matrix:
         block = Block(
@@ -124,23 +137,57 @@ class PredictionModel(RowModel, PredictorParams):
         return [self._from_features(schema, output, self._predictor())] if output else []
 
 
-class ClassificationModel(PredictionModel, ClassifierParams):
-    """A subclass has `numClasses` too, and defines `_scorer` and `_normaliser`."""
-
-    _raw_ranks_rows: ClassVar[bool] = True
+class ScoringModel(PredictionModel, HasRawPredictionCol):
+    """A classifier without probabilities. A subclass has `numClasses` too, and defines `_scorer`."""
 
     def _scorer(self) -> Callable[[Matrix], Array]:
         """From features to raw scores, of shape (rows, classes)."""
         raise NotImplementedError
+
+    def _chooser(self) -> Callable[[Array], Array]:
+        """From raw scores to classes."""
+        return lambda raw: raw.argmax(axis=1)
+
+    def _predictor(self) -> Callable[[Matrix], Array]:
+        return _chained(self._scorer(), self._chooser())
+
+    def predictRaw(self, value: Any) -> DenseVector:
+        with blame(type(self).__name__):
+            return DenseVector(self._scorer()(self._one_row(value))[0])
+
+    def _raw_notes(self) -> dict[str, Any]:
+        return {}
+
+    def _from_scores(self, schema: Schema) -> list[_Step]:
+        """Each further output, and how it follows from the raw scores."""
+        classes = Attribute("nominal", count=self.numClasses)
+        return [(self._output(schema, self.predictionCol, pa.float64(), attribute=classes), self._chooser())]
+
+    def _per_class(self, schema: Schema, param: Param[str], **meaning: Any) -> Field | None:
+        slots = Slots.unnamed(self.numClasses)
+        return self._output(schema, param, VECTOR, slots=slots, form="dense", **meaning)
+
+    def _operations(self, schema: Schema) -> Sequence[Operation]:
+        raw = self._per_class(schema, self.rawPredictionCol, notes=self._raw_notes())
+        score, steps = self._scorer(), self._from_scores(schema)
+        if raw is None:
+            return [self._from_features(schema, f, _chained(score, step)) for f, step in steps if f]
+        first = self._from_features(schema, raw, _chained(score, Matrix.from_dense))
+        return [first, *(_from_raw(raw.name, field, step) for field, step in steps if field)]
+
+
+class ClassificationModel(ScoringModel, ProbabilityParams):
+    """A subclass defines `_normaliser` too."""
+
+    _raw_ranks_rows: ClassVar[bool] = True
 
     def _normaliser(self) -> Callable[[Array], Array]:
         """From raw scores, which it must not change, to probabilities."""
         raise NotImplementedError
 
     def _chooser(self) -> Callable[[Array], Array]:
-        """From raw scores to classes."""
         if (thresholds := self._optional(self.thresholds)) is None:
-            return lambda raw: raw.argmax(axis=1)
+            return super()._chooser()
         if len(thresholds) != self.numClasses:
             raise IllegalArgumentException(
                 f"thresholds has {len(thresholds)} values for {self.numClasses} classes. Give one per class."
@@ -153,34 +200,18 @@ class ClassificationModel(PredictionModel, ClassifierParams):
 
         return choose
 
-    def _predictor(self) -> Callable[[Matrix], Array]:
-        score, choose = self._scorer(), self._chooser()
-        return lambda features: choose(score(features))
-
-    def predictRaw(self, value: Any) -> DenseVector:
-        return DenseVector(self._scorer()(self._one_row(value))[0])
-
     def predictProbability(self, value: Any) -> DenseVector:
-        return DenseVector(self._normaliser()(self._scorer()(self._one_row(value)))[0])
+        return DenseVector(self._normaliser()(self.predictRaw(value).toArray()[None, :])[0])
 
-    def _operations(self, schema: Schema) -> Sequence[Operation]:
-        slots, classes = Slots.unnamed(self.numClasses), Attribute("nominal", count=self.numClasses)
-        notes = {} if self._raw_ranks_rows else {RANK_BY: self.getProbabilityCol()}
-        raw = self._output(schema, self.rawPredictionCol, VECTOR, slots=slots, form="dense", notes=notes)
-        probability = self._output(schema, self.probabilityCol, VECTOR, slots=slots, form="dense")
-        prediction = self._output(schema, self.predictionCol, pa.float64(), attribute=classes)
-        score, normalise, choose = self._scorer(), self._normaliser(), self._chooser()
-        steps: list[tuple[Field | None, Callable[[Array], Values]]] = [
-            (probability, lambda scores: Matrix.from_dense(normalise(scores))),
-            (prediction, choose),
-        ]
-        if raw is None:
-            return [self._from_features(schema, f, _chained(score, step)) for f, step in steps if f]
-        first = self._from_features(schema, raw, _chained(score, Matrix.from_dense))
-        return [first, *(_from_raw(raw.name, field, step) for field, step in steps if field)]
+    def _raw_notes(self) -> dict[str, Any]:
+        return {} if self._raw_ranks_rows else {RANK_BY: self.getProbabilityCol()}
+
+    def _from_scores(self, schema: Schema) -> list[_Step]:
+        probability, normalise = self._per_class(schema, self.probabilityCol), self._normaliser()
+        return [(probability, lambda raw: Matrix.from_dense(normalise(raw))), *super()._from_scores(schema)]
 
 
-def _chained(score: Callable[[Matrix], Array], step: Callable[[Array], Values]) -> Callable[[Matrix], Values]:
+def _chained(score: Callable[[Matrix], Array], step: Callable[[Array], V]) -> Callable[[Matrix], V]:
     return lambda features: step(score(features))
 
 

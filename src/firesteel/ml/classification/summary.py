@@ -24,7 +24,7 @@ from firesteel.core.errors import NotAvailable, blame
 from firesteel.engine import Frame, open_frame
 from firesteel.ml.evaluation import outcomes
 from firesteel.ml.param import ParamMap, Params
-from firesteel.ml.predictor import ClassificationModel
+from firesteel.ml.predictor import ScoringModel
 
 MOST_CURVE_POINTS = 100_000
 
@@ -61,9 +61,10 @@ class HasSummary(Params, Generic[S]):
 class ClassificationSummary:
     """A classifier's quality on some rows. Each `ByLabel` list is in the order of `labels`."""
 
-    def __init__(self, model: ClassificationModel, dataset: Any) -> None:
+    def __init__(self, model: ScoringModel, dataset: Any) -> None:
         self._model, self._input = model.copy(), open_frame(dataset)
-        for name in ("predictionCol", "probabilityCol"):
+        self._scored_by = "probabilityCol" if model.hasParam("probabilityCol") else "rawPredictionCol"
+        for name in ("predictionCol", self._scored_by):
             if not model.getOrDefault(name):  # The user switched it off, but the metrics need it.
                 self._model._set(**{name: f"{name.removesuffix('Col')}_{model.uid}"})
 
@@ -74,8 +75,9 @@ class ClassificationSummary:
     @contextmanager
     def _measuring(self) -> Iterator[str | None]:
         """Gives the weight column. As in Spark, rows that lack the one used in training count once."""
-        weight = self._model._optional(self._model.weightCol)
-        weight = weight if weight and weight in self._input.schema else None
+        weight = next(
+            (name for name in self._model._named_by("weightCol") if name in self._input.schema), None
+        )
         with blame(type(self).__name__), outcomes.explain_no_rows(weight):
             yield weight
 
@@ -100,7 +102,7 @@ class ClassificationSummary:
     @property
     def weightCol(self) -> str:
         """The weight column or, as in Spark, the text "weightCol" if there is none."""
-        return self._model._optional(self._model.weightCol) or "weightCol"
+        return next(iter(self._model._named_by("weightCol")), "weightCol")
 
     @property
     def labels(self) -> list[float]:
@@ -146,11 +148,11 @@ class ClassificationSummary:
 
 
 class BinaryClassificationSummary(ClassificationSummary):
-    """Adds the curves of class 1's probability, as frames. Their thresholds fall from first row to last."""
+    """Adds the curves of class 1's score, as frames. Their thresholds fall from first row to last."""
 
     @property
     def scoreCol(self) -> str:
-        return self._model.getProbabilityCol()
+        return self._model.getOrDefault(self._scored_by)
 
     def _scores(self, weight: str | None) -> Dataset[Outcomes]:
         return outcomes.scores(self._scored, self.scoreCol, self.labelCol, weight)
@@ -203,11 +205,13 @@ class BinaryClassificationSummary(ClassificationSummary):
 class TrainingSummary(ClassificationSummary):
     """Adds the objective before the first iteration and after each one. A forest has just a 0."""
 
-    def __init__(
-        self, model: ClassificationModel, dataset: Any, objectiveHistory: Sequence[float] = (0.0,)
-    ) -> None:
+    def __init__(self, model: ScoringModel, dataset: Any, objectiveHistory: Sequence[float] = (0.0,)) -> None:
         super().__init__(model, dataset)
         self._history = [float(value) for value in objectiveHistory]
+
+    def __call__(self) -> Self:
+        """On some of PySpark 3.5's models, `summary` is a method."""
+        return self
 
     @property
     def objectiveHistory(self) -> list[float]:
