@@ -73,10 +73,27 @@ def state(value, without=lambda param: False):
     return {"class": type(value).__name__, "uid": value.uid, **state(kept, without)}
 
 
+_MINING = ("assignClusters", "findFrequentSequentialPatterns")
+
+
+def mines(stage):
+    """Whether it has neither `fit` nor `transform`, and makes a table of its own from a frame."""
+    return any(hasattr(stage, name) for name in _MINING)
+
+
 def result(stage, frame):
-    """A metric, or the transformed frame. An estimator is fitted first."""
+    """A metric, the transformed frame or the mined table. An estimator is fitted first."""
     stage = stage.fit(frame) if hasattr(stage, "fit") else stage
-    return stage.transform(frame) if hasattr(stage, "transform") else stage.evaluate(frame)
+    if hasattr(stage, "toLocal"):  # Until this call, Spark's DistributedLDAModel draws an unseeded start.
+        stage.toLocal()
+    method = next(name for name in ("transform", *_MINING, "evaluate") if hasattr(stage, name))
+    return getattr(stage, method)(frame)
+
+
+def assert_same_rows(found, expected):
+    """Two mined tables, whose rows have no order on Spark."""
+    assert found.dtypes == expected.dtypes
+    assert sorted(map(tuple, found.collect())) == sorted(map(tuple, expected.collect())) != []
 
 
 def outcome(stage, frame):

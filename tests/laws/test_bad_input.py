@@ -38,7 +38,7 @@ def test_a_column_of_the_wrong_type(entry, fitted):
         outcome(stage, table.append_column(entry.needs, [[{"a": "text"}] * len(table)]))
 
 
-@each_of([entry for entry in ENTRIES if not hasattr(entry.make(), "transform")])
+@each_of([entry for entry in ENTRIES if entry.needs_rows and not hasattr(entry.make(), "transform")])
 def test_no_rows_to_learn_from_or_to_measure(entry):
     with refusal(stage := entry.make(), "no row"):
         outcome(stage, embedded().limit(0))

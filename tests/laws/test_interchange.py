@@ -16,8 +16,10 @@ from tests.laws.support import (
     IN_SPARK,
     NOT_STOCK,
     assert_same_outcome,
+    assert_same_rows,
     each_form_of,
     each_of,
+    mines,
     ours,
     outcome,
     own_default,
@@ -57,6 +59,8 @@ def assert_same_results(entry, mine, theirs, frame):
             layout=is_spark_3(frame),
             metadata=entry.same_metadata,
         )
+    elif mines(mine) and not entry.random:
+        assert_same_rows(result(mine, embedded()), result(theirs, frame))
     elif hasattr(mine, "evaluate"):
         assert result(mine, embedded()) == pytest.approx(result(theirs, frame), rel=1e-9)
 

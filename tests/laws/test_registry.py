@@ -7,6 +7,8 @@ from firesteel.ml.util.classes import STAGE_MODULES
 from tests.laws.registry import ENTRIES
 from tests.laws.support import every_entry
 
+BASES = {"LDAModel"}  # public, though no stage is just that
+
 
 def public_stages():
     """Each with the module that exports it."""
@@ -19,7 +21,7 @@ def public_stages():
 
 def test_every_public_stage_is_registered():
     registered = {type(stage) for entry in ENTRIES for stage in (entry.make(), entry.ready)}
-    assert {kind for _, kind in public_stages()} == registered
+    assert {kind for _, kind in public_stages() if kind.__name__ not in BASES} == registered
 
 
 def test_every_module_of_stages_is_known_to_the_loader():

@@ -5,7 +5,16 @@ import pytest
 from tests.compare import assert_same_frame
 from tests.laws.registry import ESTIMATORS
 from tests.laws.sample import embedded, on_spark
-from tests.laws.support import assert_same_outcome, each_of, every_entry, outcome, result, usual_outcome
+from tests.laws.support import (
+    assert_same_outcome,
+    assert_same_rows,
+    each_of,
+    every_entry,
+    mines,
+    outcome,
+    result,
+    usual_outcome,
+)
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +43,7 @@ def test_a_ready_stage_gives_the_same_among_empty_partitions(entry, scattered):
         assert found == pytest.approx(expected, rel=1e-9)
     else:
         assert type(found) is type(scattered)
-        assert_same_frame(found, expected)
+        (assert_same_rows if mines(entry.ready) else assert_same_frame)(found, expected)
 
 
 @each_of(ESTIMATORS)

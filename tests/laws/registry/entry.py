@@ -11,11 +11,23 @@ class Entry:
 
     `build` gives the settings that hold a library's own objects. `random` marks a fit that depends on
     where the rows lie. Without `same_metadata`, Spark's `ml_attr` is wrong, and is not compared.
+    Without `needs_rows`, an empty frame is no fault. The table of a stage that only mines a frame must
+    equal Spark's, unless it is `random`.
     """
 
-    def __init__(self, name, needs, build=lambda ml: {}, *, random=False, same_metadata=True, **settings):
+    def __init__(
+        self,
+        name,
+        needs,
+        build=lambda ml: {},
+        *,
+        random=False,
+        same_metadata=True,
+        needs_rows=True,
+        **settings,
+    ):
         self.name, self.needs, self.random, self.same_metadata = name, needs, random, same_metadata
-        self._build, self._settings = build, settings
+        self.needs_rows, self._build, self._settings = needs_rows, build, settings
 
     def make(self, ml=OURS):
         stage = getattr(ml, self.name)()
