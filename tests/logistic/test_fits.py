@@ -13,8 +13,10 @@ from scipy.optimize import minimize
 from scipy.special import logit
 
 from firesteel.algorithms.examples import Examples
-from firesteel.algorithms.linear.logistic import Overview, Shape, Tuning, fit_logistic
+from firesteel.algorithms.linear.logistic import Shape, fit_logistic
 from firesteel.algorithms.linear.objective import Packed
+from firesteel.algorithms.linear.overview import ClassWeights, survey
+from firesteel.algorithms.linear.space import Tuning
 from firesteel.core.errors import ConvergenceWarning
 from firesteel.core.groups import Dense, OneHot
 from firesteel.core.matrix import Matrix
@@ -185,9 +187,7 @@ def test_a_remote_grid_takes_few_passes():
     data = Remote(blocks, []).map(Packed.of)
     grid = [(strength, share) for strength in (0.0, 0.01, 0.1) for share in (0.0, 0.5)]
     tunings = [Tuning(strength * share, strength * (1 - share), True, 100, 1e-6) for strength, share in grid]
-    fits = fit_logistic(
-        data, data.aggregate(Overview.of, Overview.merge), Shape(1, False, True, None), tunings
-    )
+    fits = fit_logistic(data, survey(data, ClassWeights.of), Shape(1, False, True, None), tunings)
     assert len(data.passes) <= 8
     for fit, (strength, share) in zip(fits, grid):
         found = np.column_stack([fit.coefficients, fit.intercepts])

@@ -11,6 +11,14 @@ from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
 
 
+class ByScale(NamedTuple):
+    """Derivatives by the parameter of a `ScaledLoss`. The first two are weighted sums."""
+
+    slope: float
+    curvature: float
+    mixed: Callable[[], Array]  # by the parameter and by each row's score
+
+
 class Derivatives(NamedTuple):
     """A weighted sum of losses, with its first and second derivatives by each score."""
 
@@ -18,11 +26,20 @@ class Derivatives(NamedTuple):
     slopes: Array
     curvatures: Array
     coupling: Callable[[int, int], Array] | None = None  # minus the mixed derivative of two outputs
+    by_scale: ByScale | None = None
 
 
 class Loss(Protocol):
     def __call__(self, scores: Array, labels: Array, weights: Array | None) -> Derivatives:
-        """`scores` has a row for each output, and may be overwritten."""
+        """`scores` has a row for each output, and may be overwritten. `labels` may have several rows too."""
+
+
+class ScaledLoss:
+    """A loss of one output, with a parameter of its own that is fitted too."""
+
+    def at(self, scale: float) -> Loss:
+        """Its derivatives include `by_scale`."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)

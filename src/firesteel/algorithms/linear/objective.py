@@ -10,11 +10,13 @@ import numpy as np
 
 from firesteel.algorithms.examples import Examples
 from firesteel.algorithms.linear.design import Design
-from firesteel.algorithms.linear.losses import Loss
+from firesteel.algorithms.linear.losses import Derivatives, Loss, ScaledLoss
+from firesteel.algorithms.linear.tiles import RowTile, Tile
 from firesteel.algorithms.moments import Moments
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 
+B = TypeVar("B")
 R = TypeVar("R")
 
 _SUMMARY_BYTES = 1 << 27  # for all the requests of one pass
@@ -25,7 +27,7 @@ class Packed:
     """A block of examples, ready for many passes."""
 
     design: Design
-    labels: Array
+    labels: Array  # with several rows, if the loss reads other columns too
     weights: Array | None
     moments: Moments
 
@@ -39,7 +41,7 @@ class Packed:
 
 
 class Request(NamedTuple):
-    """`point` holds the coefficients and then the intercept of each output in turn."""
+    """`point` holds the coefficients and then the intercept of each output in turn, after any scale."""
 
     point: Array
     with_hessian: bool
@@ -61,18 +63,18 @@ Solver = Generator[Request, Evaluation, R]
 
 
 def solve_together(
-    data: Dataset[Packed],
-    loss: Loss,
+    data: Dataset[B],
+    summed: Callable[[Request, B], Evaluation],
     weight: float,
     solvers: Sequence[Solver[R]],
     advance: Callable[[], None],
 ) -> list[R]:
-    """Run solvers on the mean loss, sharing passes. None of them can tell that the others exist."""
+    """Run solvers on the mean of what is `summed` over blocks. They share passes, and cannot tell."""
     results: dict[int, R] = {}
     waiting = {index: next(solver) for index, solver in enumerate(solvers)}
     while waiting:
         requests, places = _next_batch(waiting)
-        sums = data.aggregate(partial(_evaluate_all, loss, requests), _merge_all)
+        sums = data.aggregate(partial(_evaluate_all, summed, requests), _merge_all)
         means = [Evaluation._make(None if part is None else part / weight for part in one) for one in sums]
         for index, place in places.items():
             try:
@@ -98,8 +100,10 @@ def _next_batch(waiting: dict[int, Request]) -> tuple[list[Request], dict[int, i
     return requests, places
 
 
-def _evaluate_all(loss: Loss, requests: list[Request], block: Packed) -> list[Evaluation]:
-    return [evaluate(loss, request, block) for request in requests]
+def _evaluate_all(
+    summed: Callable[[Request, B], Evaluation], requests: list[Request], block: B
+) -> list[Evaluation]:
+    return [summed(request, block) for request in requests]
 
 
 def _merge_all(left: list[Evaluation], right: list[Evaluation]) -> list[Evaluation]:
@@ -110,8 +114,31 @@ def _merge_all(left: list[Evaluation], right: list[Evaluation]) -> list[Evaluati
     return [ours._replace(value=ours.value + theirs.value) for ours, theirs in zip(left, right)]
 
 
-def evaluate(loss: Loss, request: Request, block: Packed) -> Evaluation:
+def evaluate(loss: Loss | ScaledLoss, request: Request, block: Packed) -> Evaluation:
     """The weighted sum over one block."""
+    if not isinstance(loss, ScaledLoss):
+        return _evaluate(loss, request, block)
+    own, mixed = np.zeros(2), np.zeros((len(request.point), 3))
+
+    def add(tile: Tile | RowTile, found: Derivatives) -> None:
+        assert found.by_scale
+        own[:] += found.by_scale[:2]
+        if request.with_hessian:
+            tile.add_sums(found.by_scale.mixed(), found.curvatures[0], mixed)
+
+    rest = _evaluate(loss.at(float(request.point[0])), request._replace(point=request.point[1:]), block, add)
+    if (hessian := rest.hessian) is not None:
+        hessian = np.pad(hessian, (1, 0))
+        hessian[0] = hessian[:, 0] = np.append(own[1], block.design.finish_sums(mixed)[0])
+    return Evaluation(rest.value, np.append(own[0], rest.gradient), np.append(own[1], rest.diagonal), hessian)
+
+
+def _evaluate(
+    loss: Loss,
+    request: Request,
+    block: Packed,
+    also: Callable[[Tile | RowTile, Derivatives], None] | None = None,
+) -> Evaluation:
     design, width = block.design, len(block.design.scale)
     point = request.point.reshape(-1, width)
     stored, constants, outputs = point * design.scale, point @ design.offset, range(len(point))
@@ -121,13 +148,15 @@ def evaluate(loss: Loss, request: Request, block: Packed) -> Evaluation:
     pairs = {pair: np.zeros((width, width)) for pair in sums if request.with_hessian}
     value = 0.0
     for tile in design.tiles(len(point)):
-        labels = block.labels[tile.rows]
-        scores = np.empty((len(point), len(labels)))
+        labels = block.labels[..., tile.rows]
+        scores = np.empty((len(point), labels.shape[-1]))
         scores[:] = constants[:, None]
         for k in outputs:
             tile.add_product(stored[k], scores[k])
         found = loss(scores, labels, None if block.weights is None else block.weights[tile.rows])
         value += found.value
+        if also:
+            also(tile, found)
         for a, b in sums:
             curvatures = found.coupling(a, b) if found.coupling and a != b else found.curvatures[a]
             tile.add_sums(found.slopes[a], curvatures, sums[a, b])

@@ -42,7 +42,7 @@ def minimise(start: Array, penalty: Penalty, terrain: Terrain, max_iter: int, to
     """An iteration is one step from a fresh Hessian, or two other steps."""
     price, jumps = terrain.hessian_price, terrain.jumps.ravel()
     here = yield from _visit(np.clip(start, penalty.lower, penalty.upper), penalty, price <= _CHEAP)
-    unit, history = max(here.loss.value, 1e-100), [here.value]
+    unit, history = terrain.unit or max(here.loss.value, 1e-100), [here.value]
     pace = Pace(penalty, terrain, tol, unit)
     model: Lbfgs | Newton = Lbfgs()
     age, half_done, caution = 0, False, 1.0
@@ -90,7 +90,7 @@ def minimise(start: Array, penalty: Penalty, terrain: Terrain, max_iter: int, to
 def _secant(here: _Place, there: _Place) -> tuple[Array, Array]:
     """A step and the change of the gradient, scaled to the curvature at its end by the cubic through both."""
     step, change = there.x - here.x, there.gradient - here.gradient
-    if (mean_curvature := step @ change) > 1e-8 * here.loss.value:  # Otherwise rounding would decide.
+    if (mean_curvature := step @ change) > 1e-8 * abs(here.loss.value):  # Otherwise rounding would decide.
         fall = here.loss.value - there.loss.value
         bend = 6 * fall + 3 * (here.loss.gradient + there.loss.gradient) @ step
         change *= np.clip(1 + bend / mean_curvature, 0.5, 1.5)

@@ -1,26 +1,26 @@
 """From LogisticRegression's parameters to its fits."""
 
-import math
-import warnings
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Self
 
 import numpy as np
 
-from firesteel.algorithms.linear.logistic import Fit, Overview, Shape, Tuning, fit_logistic
+from firesteel.algorithms.linear.logistic import Shape, fit_logistic
 from firesteel.algorithms.linear.objective import Packed
+from firesteel.algorithms.linear.overview import ClassWeights, Overview
+from firesteel.algorithms.linear.space import Fit
 from firesteel.core.arrays import Array
-from firesteel.core.errors import ConvergenceWarning, IllegalArgumentException, shown
+from firesteel.core.dataset import Dataset
+from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.schema import Schema
 from firesteel.engine import Frame
-from firesteel.ml import columns
 from firesteel.ml.classification.logistic_model import LogisticRegressionModel
 from firesteel.ml.classification.logistic_params import LogisticRegressionParams
 from firesteel.ml.classification.summary import (
     BinaryLogisticRegressionTrainingSummary,
     LogisticRegressionTrainingSummary,
 )
+from firesteel.ml.linear import LinearLearner
 from firesteel.ml.predictor import Classifier
 
 _BOUNDS = (
@@ -31,7 +31,9 @@ _BOUNDS = (
 )
 
 
-class LogisticRegression(LogisticRegressionParams, Classifier[LogisticRegressionModel]):
+class LogisticRegression(
+    LogisticRegressionParams, LinearLearner[LogisticRegressionModel], Classifier[LogisticRegressionModel]
+):
     """Binomial or multinomial logistic regression, with an elastic-net penalty and optional bounds."""
 
     def _check(self, schema: Schema) -> None:
@@ -41,24 +43,18 @@ class LogisticRegression(LogisticRegressionParams, Classifier[LogisticRegression
             if self.isSet(name) and not self.getFitIntercept():
                 raise IllegalArgumentException(f"{name} is set, but fitIntercept is False. Change either.")
 
-    def _learn(self, frame: Frame) -> LogisticRegressionModel:
-        return self._fit_grid(frame, [self])[0]
+    def _label_survey(self) -> Callable[[Packed], ClassWeights]:
+        return ClassWeights.of
 
-    def _fit_grid(self, frame: Frame, variants: Sequence[Self]) -> list[LogisticRegressionModel]:
-        models: dict[int, LogisticRegressionModel] = {}
-        for readers in _grouped(variants, LogisticRegression._input_key):
-            with readers[0]._examples(frame).map(Packed.of).persist() as data:
-                overview = data.aggregate(Overview.of, Overview.merge)
-                classes = readers[0]._count_classes(frame.schema, overview)
-                for alike in _grouped(readers, LogisticRegression._shape_key):
-                    shape = alike[0]._shape(classes, len(overview.moments.mean))
-                    fits = fit_logistic(data, overview, shape, [each._tuning(classes) for each in alike])
-                    for each, fit in zip(alike, fits):
-                        models[id(each)] = each._model(frame, fit, classes, shape)
-        return [models[id(each)] for each in variants]
-
-    def _input_key(self) -> Hashable:
-        return tuple(self._reads())
+    def _fit_alike(
+        self, frame: Frame, data: Dataset[Packed], overview: Overview[ClassWeights], alike: Sequence[Self]
+    ) -> list[LogisticRegressionModel]:
+        classes = self._declared_classes(frame.schema) or len(overview.labels.weights)
+        shape = self._shape(classes, len(overview.moments.mean))
+        for each in alike:
+            each._check_threshold_count(classes)
+        fits = fit_logistic(data, overview, shape, [each._tuning() for each in alike])
+        return [each._model(frame, fit, classes, shape) for each, fit in zip(alike, fits)]
 
     def _shape_key(self) -> Hashable:
         bounds = [(name, self._bound(name)) for name in _BOUNDS if self.isSet(name)]
@@ -66,14 +62,6 @@ class LogisticRegression(LogisticRegressionParams, Classifier[LogisticRegression
 
     def _bound(self, name: str) -> Array:
         return self.getOrDefault(self.getParam(name)).toArray()
-
-    def _count_classes(self, schema: Schema, overview: Overview) -> int:
-        if not overview.moments.weight:
-            raise IllegalArgumentException(
-                f"column {shown(self.getWeightCol())} holds only zeros. Give some rows a positive weight."
-            )
-        columns.check_spread(overview.moments.squares, self.getFeaturesCol())
-        return self._declared_classes(schema) or len(overview.class_weights)
 
     def _shape(self, classes: int, width: int) -> Shape:
         family = self.getFamily().lower()
@@ -106,33 +94,16 @@ class LogisticRegression(LogisticRegressionParams, Classifier[LogisticRegression
             )
         return lower, upper
 
-    def _tuning(self, classes: int) -> Tuning:
+    def _check_threshold_count(self, classes: int) -> None:
         if (thresholds := self._optional(self.thresholds)) is not None and len(thresholds) != classes:
             raise IllegalArgumentException(
                 f"thresholds has {len(thresholds)} values for {classes} classes. Give one per class."
             )
-        if math.isinf(strength := self.getRegParam()):
-            raise IllegalArgumentException("regParam is inf. It must be finite.")
-        share, standardise = self.getElasticNetParam(), self.getStandardization() or not strength
-        return Tuning(strength * share, strength * (1 - share), standardise, self.getMaxIter(), self.getTol())
 
     def _model(self, frame: Frame, fit: Fit, classes: int, shape: Shape) -> LogisticRegressionModel:
-        if not fit.converged:
-            done = len(fit.history) - 1
-            fix = "Raise maxIter" if done >= self.getMaxIter() else "Centre the features"
-            message = f"LogisticRegression did not converge in {done} iterations. {fix}, or raise regParam."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        self._warn_unless_converged(fit)
         model = self._adopt(
             LogisticRegressionModel._of(fit.coefficients, fit.intercepts, classes, shape.multinomial)
         )
         kind = BinaryLogisticRegressionTrainingSummary if classes <= 2 else LogisticRegressionTrainingSummary
         return model._keep_summary(kind(model, frame, fit.history))
-
-
-def _grouped(
-    stages: Sequence[LogisticRegression], key: Callable[[LogisticRegression], Hashable]
-) -> list[list[LogisticRegression]]:
-    groups = defaultdict(list)
-    for stage in stages:
-        groups[key(stage)].append(stage)
-    return list(groups.values())
