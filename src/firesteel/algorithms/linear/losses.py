@@ -1,12 +1,12 @@
 """Each loss once, as a function of raw scores. It knows nothing of features."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from firesteel.algorithms.linear.series import exp, log1p
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
 
@@ -27,6 +27,7 @@ class Derivatives(NamedTuple):
     curvatures: Array
     coupling: Callable[[int, int], Array] | None = None  # minus the mixed derivative of two outputs
     by_scale: ByScale | None = None
+    notes: Array | None = None  # further weighted sums, for the solver
 
 
 class Loss(Protocol):
@@ -71,12 +72,6 @@ class Multinomial:
         return Derivatives(value, slopes, curvatures, lambda a, b: weights * shares[a] * shares[b])
 
 
-# The C library's exp and log take one number at a time. These series let the compiler take eight.
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
-_ATANH_SERIES = tuple(2 / power for power in range(19, 0, -2))
-_LN2 = math.log(2)
-
-
 @kernel(fastmath={"contract"})
 def _binomial(
     scores: Array, labels: Array, weighted: bool, weights: Array, losses: Array, curvatures: Array
@@ -89,20 +84,9 @@ def _binomial(
     for i in range(len(scores)):
         sign = 1.0 - 2.0 * labels[i]
         against = sign * scores[i]
-        # small = exp(-|score|) = exp(rest) / 2^halvings
-        size = abs(against) if abs(against) < 300.0 else 300.0
-        halvings = np.int32(size * (1 / _LN2) + 0.5)
-        rest, small = float(halvings) * _LN2 - size, 0.0
-        for term in _EXP_SERIES:
-            small = small * rest + term
-        small *= float(np.int64((1023 - halvings) << 52).view(np.float64))
-        # log(1 + small) = 2 atanh(small / (2 + small)), taken of half the value where that is nearer to 1
-        halved = 1.0 if small > 0.4142 else 0.0
-        ratio, series = (small - halved) / (small + 2.0 + halved), 0.0
-        for term in _ATANH_SERIES:
-            series = series * (ratio * ratio) + term
+        small = exp(-abs(against))
         weight = weights[i] if weighted else 1.0
-        losses[i] = weight * (series * ratio + halved * _LN2 + (0.0 if against < 0 else against))
+        losses[i] = weight * (log1p(small) + (0.0 if against < 0 else against))
         large = 1.0 / (1.0 + small)
         scores[i] = weight * sign * (large if against > 0 else small * large)
         curvatures[i] = weight * small * large * large

@@ -45,6 +45,7 @@ class Request(NamedTuple):
 
     point: Array
     with_hessian: bool
+    loss: Loss | ScaledLoss | None = None  # instead of the one that the solvers share
 
     @property
     def summary_bytes(self) -> int:
@@ -56,6 +57,7 @@ class Evaluation(NamedTuple):
     gradient: Array
     diagonal: Array  # of the Hessian
     hessian: Array | None
+    notes: Array | None = None  # as in `Derivatives`
 
 
 # A solver yields the point that it wants evaluated, so that it need not own the pass.
@@ -92,7 +94,7 @@ def _next_batch(waiting: dict[int, Request]) -> tuple[list[Request], dict[int, i
     places: dict[int, int] = {}
     for index, request in waiting.items():
         for place, other in enumerate(requests):
-            if other.with_hessian == request.with_hessian and np.array_equal(other.point, request.point):
+            if other[1:] == request[1:] and np.array_equal(other.point, request.point):
                 places[index] = place
         if index not in places and sum(other.summary_bytes for other in requests) < _SUMMARY_BYTES:
             places[index] = len(requests)
@@ -116,7 +118,7 @@ def _merge_all(left: list[Evaluation], right: list[Evaluation]) -> list[Evaluati
 
 def evaluate(loss: Loss | ScaledLoss, request: Request, block: Packed) -> Evaluation:
     """The weighted sum over one block."""
-    if not isinstance(loss, ScaledLoss):
+    if not isinstance(loss := request.loss or loss, ScaledLoss):
         return _evaluate(loss, request, block)
     own, mixed = np.zeros(2), np.zeros((len(request.point), 3))
 
@@ -130,7 +132,8 @@ def evaluate(loss: Loss | ScaledLoss, request: Request, block: Packed) -> Evalua
     if (hessian := rest.hessian) is not None:
         hessian = np.pad(hessian, (1, 0))
         hessian[0] = hessian[:, 0] = np.append(own[1], block.design.finish_sums(mixed)[0])
-    return Evaluation(rest.value, np.append(own[0], rest.gradient), np.append(own[1], rest.diagonal), hessian)
+    gradient, diagonal = np.append(own[0], rest.gradient), np.append(own[1], rest.diagonal)
+    return rest._replace(gradient=gradient, diagonal=diagonal, hessian=hessian)
 
 
 def _evaluate(
@@ -146,7 +149,7 @@ def _evaluate(
     mixed = list(combinations(outputs, 2)) if request.with_hessian else []
     sums = {pair: np.zeros((width + 1, 3)) for pair in own + mixed}
     pairs = {pair: np.zeros((width, width)) for pair in sums if request.with_hessian}
-    value = 0.0
+    value, notes = 0.0, None
     for tile in design.tiles(len(point)):
         labels = block.labels[..., tile.rows]
         scores = np.empty((len(point), labels.shape[-1]))
@@ -155,6 +158,8 @@ def _evaluate(
             tile.add_product(stored[k], scores[k])
         found = loss(scores, labels, None if block.weights is None else block.weights[tile.rows])
         value += found.value
+        if found.notes is not None:
+            notes = found.notes + (0.0 if notes is None else notes)
         if also:
             also(tile, found)
         for a, b in sums:
@@ -164,9 +169,9 @@ def _evaluate(
                 tile.add_pairs(curvatures, pairs[a, b])
     gradient, diagonal = map(np.concatenate, zip(*(design.finish_sums(sums[pair]) for pair in own)))
     if not pairs:
-        return Evaluation(value, gradient, diagonal, None)
+        return Evaluation(value, gradient, diagonal, None, notes)
     hessian = np.empty((len(point), width, len(point), width))
     for a, b in sums:
         gram = design.finish_gram(sums[a, b], pairs.pop((a, b)))
         hessian[a, :, b] = hessian[b, :, a] = gram if a == b else -gram
-    return Evaluation(value, gradient, diagonal, hessian.reshape(point.size, point.size))
+    return Evaluation(value, gradient, diagonal, hessian.reshape(point.size, point.size), notes)

@@ -51,16 +51,18 @@ class Space:
         bounds: tuple[Array, Array] | None = None,
         scaled: bool = False,
         std: Array | None = None,
+        size: float = 1.0,
     ) -> None:
-        """`std` replaces the features' own. A feature for which it is zero gets a coefficient of zero."""
+        """`std` replaces the features' own. `size` is that of a score, since solvers expect about 1."""
         moments = overview.moments
         self.overview, self.outputs, self.bounded, self.first = overview, outputs, bool(bounds), int(scaled)
+        self.size = size
         unbounded = np.full((outputs, len(moments.mean) + 1), np.inf)
         self.lower, self.upper = bounds if bounds else (-unbounded, unbounded)
         std = np.append(moments.std if std is None else std, float(intercept))
         # A constant feature gets a coefficient of zero, unless its bounds forbid that.
         std[:-1][(std == 0)[:-1] & ((self.lower > 0) | (self.upper < 0)).any(axis=0)[:-1]] = 1.0
-        self.scale = np.divide(1.0, std, out=np.zeros(len(std)), where=std > 0)
+        self.scale = np.divide(size, std, out=np.zeros(len(std)), where=std > 0)
         # Centring moves the intercept, which must be free to go.
         self.centred = intercept and np.isinf([self.lower[:, -1], self.upper[:, -1]]).all()
         self.centre = np.append(moments.mean if self.centred else np.zeros_like(moments.mean), 0.0)
@@ -68,7 +70,7 @@ class Space:
     def start(self, intercepts: Array | float = 0.0, scale: float = 1.0) -> Array:
         """The point at which every coefficient is zero."""
         start = np.zeros((self.outputs, len(self.scale)))
-        start[:, -1] = intercepts * self.scale[-1]
+        start[:, -1] = intercepts / self.size if self.scale[-1] else 0.0
         return self._flat(scale, start)
 
     def terrain(self, remote: bool) -> Terrain:
@@ -77,14 +79,15 @@ class Space:
             (slice(first + low, first + high), covered / overview.moments.weight)
             for (low, high), covered in overview.covered.items()
         ]
+        jumps = np.tile(overview.jumps * self.scale / self.size, self.outputs)
         return Terrain(
             overview.work.hessian_price(self.outputs, len(self.scale), remote),
-            self._flat(0.0, np.tile(overview.jumps * self.scale, self.outputs)).reshape(self.outputs, -1),
+            self._flat(0.0, jumps).reshape(self.outputs, -1),
             one_hots if self.centred else (),
         )
 
     def penalty(self, tuning: Tuning) -> Penalty:
-        size = np.ones_like(self.scale) if tuning.standardise else self.scale.copy()
+        size = np.full_like(self.scale, self.size) if tuning.standardise else self.scale.copy()
         size[-1] = 0.0
         size = self._flat(0.0, np.tile(size, self.outputs))
         live = self.scale > 0
