@@ -17,6 +17,7 @@ from firesteel.core.spark_schema import type_name
 from firesteel.engine import Frame
 
 MAX_CLASSES = 100_000
+FILL_OR_DROP = "Fill such values with Imputer, or drop those rows."
 
 
 class WrongType(IllegalArgumentException):
@@ -77,6 +78,15 @@ def refuse_value(block: Block, name: str, bad: Array, fix: str) -> NoReturn:
     raise IllegalArgumentException(f"column {shown(name)} holds {shown(value)}. {fix}")
 
 
+def refuse_slot(field: Field, slot: int, value: float, fix: str) -> NoReturn:
+    """Raise for a cell of a vector column, naming the column that the slot was made from."""
+    label = field.slots.label(slot) if field.slots else None
+    origin = f", which comes from {shown(label)}" if label else ""
+    raise IllegalArgumentException(
+        f"column {shown(field.name)} holds {shown(value)} in slot {slot}{origin}. {fix}"
+    )
+
+
 def is_index(values: Array, limit: int | Array) -> Array:
     return (values >= 0) & (values < limit) & (values == np.floor(values))
 
@@ -104,6 +114,13 @@ def read_weights(block: Block, name: str | None) -> Array | None:
     return weights
 
 
+def check_total_weight(total: float, name: str | None) -> None:
+    if not total:
+        raise IllegalArgumentException(
+            f"column {shown(name)} holds only zeros. Give some rows a positive weight."
+        )
+
+
 def read_vectors(block: Block, field: Field, width: int | None = None) -> Matrix:
     """Vectors of the given size, or else of the size that the column's metadata states."""
     matrix = block.matrix(field.name)
@@ -127,13 +144,7 @@ def check_spread(squares: Array, name: str) -> None:
 def read_finite_vectors(block: Block, field: Field, width: int | None = None) -> Matrix:
     matrix = read_vectors(block, field, width)
     if found := matrix.first_not_finite():
-        slot, value = found
-        label = field.slots.label(slot) if field.slots else None
-        origin = f", which comes from {shown(label)}" if label else ""
-        raise IllegalArgumentException(
-            f"column {shown(field.name)} holds {shown(value)} in slot {slot}{origin}. "
-            "Fill such values with Imputer, or drop those rows."
-        )
+        refuse_slot(field, *found, FILL_OR_DROP)
     return matrix
 
 

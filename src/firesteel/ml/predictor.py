@@ -36,12 +36,16 @@ _Step = tuple[Field | None, Callable[[Array], Values]]
 
 # A note on a rawPrediction column whose values do not rank rows. It names the probability column, if any.
 RANK_BY = f"{OWN_KEY}.rankBy"
-# Beside it, a note that the values are logarithms, so that their difference does rank rows.
+# Beside it, a note that the values are the logarithms of what the probabilities are proportional to.
 IN_LOGS = f"{OWN_KEY}.inLogs"
 
 
 class SupervisedParams(HasFeaturesCol, HasLabelCol, HasPredictionCol):
     """All that the bases below need. A learner with row weights takes `PredictorParams`."""
+
+    def _vector_reader(self) -> Callable[[Block, Field, int | None], Matrix]:
+        """Reads features of a given size, in fitting and in scoring, and refuses values that do not suit."""
+        return columns.read_finite_vectors
 
 
 class PredictorParams(SupervisedParams, HasWeightCol):
@@ -49,7 +53,11 @@ class PredictorParams(SupervisedParams, HasWeightCol):
 
 
 class ProbabilityParams(SupervisedParams, HasRawPredictionCol, HasProbabilityCol, HasThresholds):
-    pass
+    def _check_threshold_count(self, classes: int) -> None:
+        if (thresholds := self._optional(self.thresholds)) is not None and len(thresholds) != classes:
+            raise IllegalArgumentException(
+                f"thresholds has {len(thresholds)} values for {classes} classes. Give one per class."
+            )
 
 
 class ClassifierParams(PredictorParams, ProbabilityParams):
@@ -66,20 +74,24 @@ class Predictor(Learner[M], SupervisedParams):
         """For a classifier, the number that labels must stay below."""
         return None
 
+    def _label_reader(self, schema: Schema) -> tuple[list[str], Callable[[Block], Array]]:
+        """The columns that make up `Examples.labels`, and how to read them."""
+        label, classes = schema[self.getLabelCol()].name, self._label_limit(schema)
+        return [label], lambda block: columns.read_labels(block, label, classes)
+
     def _examples(self, frame: Frame) -> Dataset[Examples]:
         """The training rows, lazily. A bad feature, label or weight raises an error that names it."""
         schema, stage = frame.schema, type(self).__name__
-        features, label = schema[self.getFeaturesCol()], schema[self.getLabelCol()].name
+        features, (labels, read_labels) = schema[self.getFeaturesCol()], self._label_reader(schema)
         weight = next((schema[name].name for name in self._named_by("weightCol")), None)
-        width, classes = frame.width(features), self._label_limit(schema)
+        width, read_vectors = frame.width(features), self._vector_reader()
 
         def read(block: Block) -> Examples:
             with blame(stage):
-                matrix = columns.read_finite_vectors(block, features, width)
-                labels = columns.read_labels(block, label, classes)
-                return Examples(matrix, labels, columns.read_weights(block, weight), block.keys)
+                matrix = read_vectors(block, features, width)
+                return Examples(matrix, read_labels(block), columns.read_weights(block, weight), block.keys)
 
-        return frame.dataset([features.name, label, *([weight] if weight else [])]).map(read)
+        return frame.dataset([features.name, *labels, *([weight] if weight else [])]).map(read)
 
 
 class Classifier(Predictor[M]):
@@ -111,7 +123,7 @@ class PredictionModel(RowModel, SupervisedParams):
             {"value": Matrix.from_dense(as_vector(value).toArray()[None, :])}, np.zeros(1, np.uint64)
         )
         with blame(type(self).__name__):
-            return columns.read_finite_vectors(block, Field("value", VECTOR), self.numFeatures)
+            return self._vector_reader()(block, Field("value", VECTOR), self.numFeatures)
 
     def _output(self, schema: Schema, param: Param[str], kind: pa.DataType, **meaning: Any) -> Field | None:
         """The field that a parameter names, or None if the user has switched it off with an empty name."""
@@ -125,10 +137,10 @@ class PredictionModel(RowModel, SupervisedParams):
 
     def _from_features(self, schema: Schema, output: Field, compute: Callable[[Matrix], Values]) -> Operation:
         features, width = columns.vector_field(schema, self.getFeaturesCol()), self.numFeatures
+        read_vectors = self._vector_reader()
 
         def run(block: Block) -> Block:
-            matrix = columns.read_finite_vectors(block, features, width)
-            return block.with_columns({output.name: compute(matrix)})
+            return block.with_columns({output.name: compute(read_vectors(block, features, width))})
 
         return Operation((features.name,), (output,), run)
 
@@ -188,10 +200,7 @@ class ClassificationModel(ScoringModel, ProbabilityParams):
     def _chooser(self) -> Callable[[Array], Array]:
         if (thresholds := self._optional(self.thresholds)) is None:
             return super()._chooser()
-        if len(thresholds) != self.numClasses:
-            raise IllegalArgumentException(
-                f"thresholds has {len(thresholds)} values for {self.numClasses} classes. Give one per class."
-            )
+        self._check_threshold_count(self.numClasses)
         normalise, divisors = self._normaliser(), np.array(thresholds)  # The user can still edit the list.
 
         def choose(raw: Array) -> Array:

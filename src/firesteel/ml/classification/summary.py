@@ -10,7 +10,7 @@ stand, so an estimator must `_adopt` the model first.
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -20,42 +20,13 @@ from firesteel.algorithms.metrics.multiclass import Confusion
 from firesteel.algorithms.metrics.outcomes import Outcomes, f_measure
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
-from firesteel.core.errors import NotAvailable, blame
+from firesteel.core.errors import blame
 from firesteel.engine import Frame, open_frame
 from firesteel.ml.evaluation import outcomes
-from firesteel.ml.param import ParamMap, Params
 from firesteel.ml.predictor import ScoringModel
+from firesteel.ml.summary import HasSummary as HasSummary
 
 MOST_CURVE_POINTS = 100_000
-
-S = TypeVar("S")
-
-
-class HasSummary(Params, Generic[S]):
-    """A model that can describe its training rows."""
-
-    _summary = None
-
-    @property
-    def hasSummary(self) -> bool:
-        return self._summary is not None
-
-    @property
-    def summary(self) -> S:
-        """The model on its training rows, which it keeps alive. Saving and pickling leave them behind."""
-        if self._summary is None:
-            raise NotAvailable("A loaded model has no training summary. Use evaluate(dataset).")
-        return self._summary
-
-    def _keep_summary(self, summary: Any) -> Self:
-        self._summary = summary
-        return self
-
-    def copy(self, extra: ParamMap | None = None) -> Self:
-        return super().copy(extra)._keep_summary(self._summary)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_summary": None}
 
 
 class ClassificationSummary:

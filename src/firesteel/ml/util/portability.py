@@ -19,7 +19,7 @@ def nested_stages(value: Any) -> Iterator[Any]:
             yield from nested_stages(item)
     elif hasattr(value, "_paramMap"):
         yield value
-        held = [vars(value).get(name) for name in ("stages", "bestModel")]
+        held = [vars(value).get(name) for name in ("stages", "bestModel", "models")]
         yield from nested_stages([*held, *value._paramMap.values()])
 
 
