@@ -1,5 +1,6 @@
 """Classifiers."""
 
+from firesteel.ml.classification.bayes import NaiveBayes, NaiveBayesModel
 from firesteel.ml.classification.logistic import LogisticRegression
 from firesteel.ml.classification.logistic_model import LogisticRegressionModel
 from firesteel.ml.classification.summary import (
@@ -30,6 +31,8 @@ __all__ = [
     "LogisticRegressionModel",
     "LogisticRegressionSummary",
     "LogisticRegressionTrainingSummary",
+    "NaiveBayes",
+    "NaiveBayesModel",
     "RandomForestClassificationModel",
     "RandomForestClassificationSummary",
     "RandomForestClassificationTrainingSummary",
