@@ -1,5 +1,6 @@
 """Regressors."""
 
+from firesteel.ml.regression.isotonic import IsotonicRegression, IsotonicRegressionModel
 from firesteel.ml.regression.trees import (
     DecisionTreeRegressionModel,
     DecisionTreeRegressor,
@@ -10,6 +11,8 @@ from firesteel.ml.regression.trees import (
 __all__ = [
     "DecisionTreeRegressionModel",
     "DecisionTreeRegressor",
+    "IsotonicRegression",
+    "IsotonicRegressionModel",
     "RandomForestRegressionModel",
     "RandomForestRegressor",
 ]
