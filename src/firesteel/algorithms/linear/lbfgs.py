@@ -11,8 +11,8 @@ _MEMORY = 10
 
 
 class Lbfgs:
-    def __init__(self) -> None:
-        self.pairs: deque[tuple[Array, Array]] = deque(maxlen=_MEMORY)
+    def __init__(self, memory: int = _MEMORY) -> None:
+        self.pairs: deque[tuple[Array, Array]] = deque(maxlen=memory)
 
     def learn(self, step: Array, change: Array) -> None:
         """`change` is what the step did to the gradient."""

@@ -13,9 +13,10 @@ import numpy as np
 
 from firesteel.algorithms.linear.lbfgs import Lbfgs
 from firesteel.algorithms.linear.newton import Newton
-from firesteel.algorithms.linear.objective import Evaluation, Request, Solver
+from firesteel.algorithms.linear.objective import Solver
 from firesteel.algorithms.linear.pace import Pace, Step
 from firesteel.algorithms.linear.penalty import Penalty
+from firesteel.algorithms.linear.search import Place, flat_change, search, visit
 from firesteel.algorithms.linear.terrain import Terrain
 from firesteel.core.arrays import Array
 
@@ -29,19 +30,10 @@ class Solution(NamedTuple):
     converged: bool
 
 
-class _Place(NamedTuple):
-    """A point, with the whole objective and the gradient of its smooth part."""
-
-    x: Array
-    value: float
-    gradient: Array
-    loss: Evaluation
-
-
 def minimise(start: Array, penalty: Penalty, terrain: Terrain, max_iter: int, tol: float) -> Solver[Solution]:
     """An iteration is one step from a fresh Hessian, or two other steps."""
     price, jumps = terrain.hessian_price, terrain.jumps.ravel()
-    here = yield from _visit(np.clip(start, penalty.lower, penalty.upper), penalty, price <= _CHEAP)
+    here = yield from visit(np.clip(start, penalty.lower, penalty.upper), penalty, price <= _CHEAP)
     unit, history = terrain.unit or max(here.loss.value, 1e-100), [here.value]
     pace = Pace(penalty, terrain, tol, unit)
     model: Lbfgs | Newton = Lbfgs()
@@ -56,7 +48,7 @@ def minimise(start: Array, penalty: Penalty, terrain: Terrain, max_iter: int, to
         damping = np.maximum(abs(steepest) * jumps / _LONGEST_JUMP - here.loss.diagonal - penalty.l2, even)
         path = _path(model, here, steepest, penalty, terrain, damping)
         target = path(1.0)
-        step = Step(abs(target - here.x), abs(_slope(here, target, penalty)) / 2, steepest, here.loss)
+        step = Step(abs(target - here.x), abs(flat_change(here, target, penalty)) / 2, steepest, here.loss)
         if even * (step.stride @ step.stride) > step.gain / 2:  # The damping holds it back, not the data.
             caution = max(caution / 100, 1e-8)
         if not half_done and len(history) > max_iter:
@@ -67,10 +59,10 @@ def minimise(start: Array, penalty: Penalty, terrain: Terrain, max_iter: int, to
         if (last := pace.is_last(step, history)) and step.stride.max() <= 1e-3:  # not worth a pass
             moved = here._replace(x=target, value=here.value - step.gain)
         elif last:
-            moved = yield from _search(here, path, 1.0, penalty, with_hessian=False)
+            moved = yield from search(here, path, 1.0, penalty, with_hessian=False)
         else:
             buy = price <= max(_CHEAP, age, pace.steps_left(age) / 2)
-            moved = yield from _search(here, path, pace.length(step), penalty, with_hessian=buy)
+            moved = yield from search(here, path, pace.length(step), penalty, with_hessian=buy)
         if moved is here:
             if last or step.fresh or (isinstance(model, Lbfgs) and not model.pairs):
                 return Solution(here.x, history, last or pace.is_near(step))
@@ -87,7 +79,7 @@ def minimise(start: Array, penalty: Penalty, terrain: Terrain, max_iter: int, to
         here, half_done = moved, not (half_done or step.fresh)
 
 
-def _secant(here: _Place, there: _Place) -> tuple[Array, Array]:
+def _secant(here: Place, there: Place) -> tuple[Array, Array]:
     """A step and the change of the gradient, scaled to the curvature at its end by the cubic through both."""
     step, change = there.x - here.x, there.gradient - here.gradient
     if (mean_curvature := step @ change) > 1e-8 * abs(here.loss.value):  # Otherwise rounding would decide.
@@ -97,13 +89,8 @@ def _secant(here: _Place, there: _Place) -> tuple[Array, Array]:
     return step, change
 
 
-def _visit(x: Array, penalty: Penalty, with_hessian: bool) -> Solver[_Place]:
-    loss = yield Request(x, with_hessian)
-    return _Place(x, loss.value + penalty.value(x), loss.gradient + penalty.l2 * x, loss)
-
-
 def _path(
-    model: Lbfgs | Newton, here: _Place, steepest: Array, penalty: Penalty, terrain: Terrain, damping: Array
+    model: Lbfgs | Newton, here: Place, steepest: Array, penalty: Penalty, terrain: Terrain, damping: Array
 ) -> Callable[[float], Array]:
     """The point for each length of step."""
     x = here.x
@@ -118,31 +105,3 @@ def _path(
     lower, upper = penalty.face(x, steepest)
     direction = model.direction(steepest, diagonal, lower < upper, None)
     return lambda length: np.clip(x + length * direction, lower, upper)
-
-
-def _slope(here: _Place, x: Array, penalty: Penalty) -> float:
-    """The change of the objective on the way to `x`, if its smooth part were flat."""
-    return float(
-        here.gradient @ (x - here.x) + (0.0 if penalty.smooth else penalty.l1 @ (abs(x) - abs(here.x)))
-    )
-
-
-def _search(
-    here: _Place, path: Callable[[float], Array], length: float, penalty: Penalty, with_hessian: bool
-) -> Solver[_Place]:
-    """Shorten the step until the objective falls. Returns `here` if it never does."""
-    rounding = 1e-15 * abs(here.value)
-    for _ in range(40):
-        x = path(length)
-        if (slope := _slope(here, x, penalty)) >= 0:
-            length /= 2
-            continue
-        there = yield from _visit(x, penalty, with_hessian)
-        change = there.value - here.value
-        if change <= 1e-4 * slope + rounding:
-            return there._replace(value=min(there.value, here.value))
-        if -slope <= rounding:
-            break
-        # The lowest point of the parabola through what is known.
-        length *= min(0.5, max(0.1, slope / (2 * (slope - change))))
-    return here
