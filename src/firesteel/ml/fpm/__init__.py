@@ -1,3 +1,5 @@
 """Frequent item sets and sequences."""
 
-__all__: list[str] = []
+from firesteel.ml.fpm.fp_growth import FPGrowth, FPGrowthModel
+
+__all__ = ["FPGrowth", "FPGrowthModel"]
