@@ -1,3 +1,5 @@
 """Clusterings and topic models."""
 
-__all__: list[str] = []
+from firesteel.ml.clustering.lda import LDA
+
+__all__ = ["LDA"]
