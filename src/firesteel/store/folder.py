@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from firesteel.core.errors import FiresteelError, StorageError
-from firesteel.core.spark_schema import with_spark_schema
+from firesteel.core.spark_schema import PARQUET_KEY, with_spark_schema
 from firesteel.store.paths import has_scheme
 
 # What code that expects a sound file raises when it meets anything else.
@@ -72,11 +72,12 @@ class Folder:
             with self.files.open_output_stream(f"{self.path}/{name}/{file}", compression=None) as stream:
                 stream.write(data)
 
-    def read_metadata(self) -> dict[str, Any]:
+    def read_metadata(self, *, mllib: bool = False) -> dict[str, Any]:
+        """A model of the older `spark.mllib` has no uid and no parameters."""
         part = self._parts("metadata")[0]
         with reading(part), self.files.open_input_stream(part) as stream:
             metadata = json.loads(stream.read())
-            for key, kind in (("class", str), ("uid", str), ("paramMap", dict)):
+            for key, kind in (("class", str), ("uid", str), ("paramMap", dict))[: 1 if mllib else None]:
                 if not isinstance(metadata[key], kind):
                     raise ValueError(f"its {key!r} is of the wrong type")
             return metadata
@@ -105,12 +106,15 @@ class Folder:
             raise ValueError(f"its {empty[0]} is null")
         return rows[0]
 
-    def write_table(self, table: pa.Table, name: str = "data") -> None:
-        """Vector and matrix structs are marked, so that Spark reads them as its own types."""
+    def write_table(self, table: pa.Table, name: str = "data", *, mllib: bool = False) -> None:
+        """Vector and matrix structs are marked, so that Spark reads them as its own types, or `mllib`'s."""
         from pyarrow import parquet
 
-        sink = pa.BufferOutputStream()
-        parquet.write_table(with_spark_schema(table), sink, store_schema=True, write_page_checksum=True)
+        sink, table = pa.BufferOutputStream(), with_spark_schema(table)
+        if mllib:
+            marks = table.schema.metadata[PARQUET_KEY].replace(b".ml.linalg.", b".mllib.linalg.")
+            table = table.replace_schema_metadata({PARQUET_KEY: marks})
+        parquet.write_table(table, sink, store_schema=True, write_page_checksum=True)
         self._write_part(name, "part-00000.snappy.parquet", sink.getvalue())
 
     def write_row(self, cells: Sequence[tuple[str, pa.DataType, Any]], name: str = "data") -> None:
