@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from firesteel.algorithms.bayes.scoring import probabilities
 from firesteel.algorithms.metrics.matches import Lists
 from firesteel.algorithms.metrics.outcomes import Outcomes, ratio
 from firesteel.core.arrays import Array
@@ -15,7 +16,7 @@ from firesteel.core.schema import Field, Schema, is_vector
 from firesteel.engine import Frame
 from firesteel.ml import columns
 from firesteel.ml.evaluation.list_columns import holds_lists, read_lists
-from firesteel.ml.predictor import RANK_BY
+from firesteel.ml.predictor import IN_LOGS, RANK_BY
 
 _DROP = "Drop or fill those rows."
 
@@ -178,7 +179,10 @@ def _read_scores(block: Block, field: Field) -> Array:
             f"column {name} holds vectors of size {table.shape[1]}, with no score for class 1. "
             "Train the model on rows of both classes."
         )
-    values = _shares(table, name) if RANK_BY in field.notes else np.ascontiguousarray(table[:, 1])
+    if IN_LOGS in field.notes:
+        values = probabilities(table)[:, 1].copy()
+    else:
+        values = _shares(table, name) if RANK_BY in field.notes else np.ascontiguousarray(table[:, 1])
     if np.isnan(values).any():
         raise IllegalArgumentException(f"column {name} holds NaN. Such a score has no rank. {_DROP}")
     return values

@@ -1,0 +1,1 @@
+"""Naive Bayes of four kinds: multinomial, complement, Bernoulli and Gaussian."""
