@@ -125,18 +125,18 @@ def _sparse_squares(
     """A row's absent slots add what all slots would, less what its own would."""
     of_zeros = (0.0, 0.0)
     for slot in range(len(centre)):
-        of_zeros = _plus(of_zeros, (centre[slot] * scale[slot]) ** 2)
+        of_zeros = plus(of_zeros, (centre[slot] * scale[slot]) ** 2)
     for row in range(len(out)):
         stored, absent = 0.0, of_zeros
         for entry in range(starts[row], starts[row + 1]):
             at = np.uint32(indices[entry])
             stored += ((values[entry] - centre[at]) * scale[at]) ** 2
-            absent = _plus(absent, -((centre[at] * scale[at]) ** 2))
+            absent = plus(absent, -((centre[at] * scale[at]) ** 2))
         out[row] += stored + max(absent[0] + absent[1], 0.0)
 
 
 @kernel(inline="always")
-def _plus(total: tuple[float, float], term: float) -> tuple[float, float]:
+def plus(total: tuple[float, float], term: float) -> tuple[float, float]:
     """A sum and its rounding error, so that a huge term can be taken out again."""
     rounded = total[0] + term
     added = rounded - total[0]
