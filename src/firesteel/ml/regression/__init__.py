@@ -1,6 +1,7 @@
 """Regressors."""
 
 from firesteel.ml.regression.isotonic import IsotonicRegression, IsotonicRegressionModel
+from firesteel.ml.regression.survival import AFTSurvivalRegression, AFTSurvivalRegressionModel
 from firesteel.ml.regression.trees import (
     DecisionTreeRegressionModel,
     DecisionTreeRegressor,
@@ -9,6 +10,8 @@ from firesteel.ml.regression.trees import (
 )
 
 __all__ = [
+    "AFTSurvivalRegression",
+    "AFTSurvivalRegressionModel",
     "DecisionTreeRegressionModel",
     "DecisionTreeRegressor",
     "IsotonicRegression",
