@@ -2,5 +2,6 @@
 
 from firesteel.ml.clustering.lda import LDA
 from firesteel.ml.clustering.lda_model import DistributedLDAModel, LDAModel, LocalLDAModel
+from firesteel.ml.clustering.power_iteration import PowerIterationClustering
 
-__all__ = ["LDA", "DistributedLDAModel", "LDAModel", "LocalLDAModel"]
+__all__ = ["LDA", "DistributedLDAModel", "LDAModel", "LocalLDAModel", "PowerIterationClustering"]
