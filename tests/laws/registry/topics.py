@@ -13,4 +13,14 @@ ENTRIES = [
         **_LDA,
     ),
     Entry("LDA", "counts", optimizer="em", topicConcentration=1.3, topicDistributionCol="mix", **_LDA),
+    Entry(
+        "PowerIterationClustering",
+        "user",
+        random=True,
+        srcCol="user",
+        dstCol="item",
+        weightCol="weight",
+        k=3,
+        maxIter=4,
+    ),
 ]

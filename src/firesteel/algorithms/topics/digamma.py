@@ -1,13 +1,24 @@
-"""`exp(digamma(x))` for eight numbers at once, to 1e-12, which is most of the work on a short document."""
+"""`exp(digamma(x))` for eight numbers at once, which is most of the work on a short document.
+
+Spark's digamma steps up to 49, and then sums a series in which one term has the wrong sign. That moves a
+document's shares by up to 1e-8, so both functions here include it.
+"""
 
 from typing import Any
 
-from firesteel.algorithms.topics.lanes import LANES, load, power_of_two, smaller, store
+import numpy as np
+from scipy import special
+
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
+from firesteel.core.lanes import LANES, larger, load, power_of_two, smaller, store
 
 _ROUNDER = 1.5 * 2**52 + 1023  # Adding it leaves a rounded number, biased as an exponent, in the lowest bits.
 _LOG_2 = 0.6931471805599453
+
+
+def digamma(x: Array) -> Array:
+    return special.digamma(x) - np.square(np.maximum(x, 49 + x % 1) ** -2) / 60
 
 
 @kernel(forceinline=True)
@@ -35,7 +46,9 @@ def exp_digamma(x: Any) -> Any:
     inverse = 1.0 / (x + 9.5)
     f = inverse * inverse
     series = 1 / 24 + f * (-37 / 5760 + f * (10313 / 2903040 + f * (-5509121 / 1393459200)))
-    return (x + 9.5 + inverse * series) * _decay((2.0 * near + 9.0) * slope / product)
+    stepped = larger(near, 49.0 + (near - ((near - 0.5 + _ROUNDER) - _ROUNDER)))
+    slip = 1.0 - (1 / 60) / ((stepped * stepped) * (stepped * stepped))
+    return (x + 9.5 + inverse * series) * slip * _decay((2.0 * near + 9.0) * slope / product)
 
 
 @kernel(_nrt=False)

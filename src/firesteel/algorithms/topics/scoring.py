@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import digamma, gammaln
+from scipy.special import gammaln
 
 from firesteel.algorithms.topics.corpus import Topics
+from firesteel.algorithms.topics.digamma import digamma
 from firesteel.algorithms.topics.inference import Inference, log_likelihood, padded
 from firesteel.algorithms.topics.starts import first_guesses
 from firesteel.core.arrays import Array

@@ -1,6 +1,6 @@
 """Eight float64 numbers as one value in a kernel, with arithmetic that takes a plain number on either side.
 
-A loop over ten topics is too short for LLVM to vectorise. This imports Numba, so import it late.
+They serve loops that are too short for LLVM to vectorise. This imports Numba, so import it late.
 """
 
 import operator

@@ -1,0 +1,157 @@
+"""An undirected graph whose edges stay in their blocks, while a number for each vertex is on the driver."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from firesteel.core.arrays import Array
+from firesteel.core.dataset import Dataset
+from firesteel.core.hashing import Lookup, distinct
+from firesteel.core.jit import kernel
+from firesteel.core.memory import check_fits
+from firesteel.core.room import empty
+
+_VERTEX_BYTES = 160  # on the driver, at the most
+_EDGES_A_TASK = 1 << 16
+_MOST_TASKS = 16
+
+
+class Edges(NamedTuple):
+    sources: Array
+    targets: Array
+    weights: Array  # empty if all are 1
+
+    @staticmethod
+    def of(sources: Array, targets: Array, weights: Array | None) -> "Edges":
+        """From int64 ids, which take half the room where they can."""
+        ends = empty(2, len(sources), dtype=np.uint32)
+        narrow = _narrow(sources, targets, ends[0], ends[1])
+        return Edges(*(ends if narrow else (sources, targets)), np.empty(0) if weights is None else weights)
+
+
+class _Extent(NamedTuple):
+    edges: int
+    ids: int  # one more than the largest, or very many if one is negative or large
+    weightless: Array  # the ends of edges that weigh nothing
+
+    @staticmethod
+    def of(block: Edges) -> "_Extent":
+        sources, targets, weights = block
+        top = int(max(sources.max(), targets.max())) + 1 if sources.dtype == np.uint32 else 1 << 63
+        idle = np.flatnonzero(weights == 0)
+        idle = idle[sources[idle] != targets[idle]]
+        return _Extent(len(sources), top, np.union1d(sources[idle], targets[idle]).astype(np.int64))
+
+    def merge(self, other: "_Extent") -> "_Extent":
+        weightless = np.union1d(self.weightless, other.weightless)
+        return _Extent(self.edges + other.edges, max(self.ids, other.ids), weightless)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Vertex v has the id `ids[v]`. They rise, and may include some that no edge has."""
+
+    groups: Dataset[list[Edges]]
+    ids: Array
+    weightless: Array  # vertices with an edge that weighs nothing
+
+    def neighbour_sums(self, values: Array) -> Array:
+        """For each vertex, its edges' weights times the values at their other ends. Loops do not count."""
+
+        def merge(left: Any, right: Any) -> Array:
+            return _added(values, _sums(values, left), right)
+
+        # An executor's blocks add to one array, and not each to its own.
+        summarise: Any = list if self.groups.remote else partial(_sums, values)
+        return _sums(values, self.groups.aggregate(summarise, merge))[:, 1]
+
+
+@contextmanager
+def graph_of(edges: Dataset[Edges]) -> Iterator[Graph]:
+    """Ids that are small enough serve as positions. Others are numbered first."""
+    with edges.persist() as kept:
+        extent = kept.aggregate(_Extent.of, _Extent.merge)
+        if extent.ids <= extent.edges + 1024:
+            _check_room(extent.ids)
+            yield Graph(_grouped(kept, extent.edges, extent.ids), np.arange(extent.ids), extent.weightless)
+            return
+        ids = np.sort(_united(kept.aggregate(_ends, _gathered)).to_numpy())
+        with kept.map(partial(_numbered, Lookup(pa.array(ids)))).persist() as numbered:
+            yield Graph(_grouped(numbered, extent.edges, len(ids)), ids, ids.searchsorted(extent.weightless))
+
+
+def _check_room(vertices: int) -> None:
+    check_fits(_VERTEX_BYTES * vertices, f"{vertices:,} vertices", "Give the driver more memory.")
+
+
+def _ends(block: Edges) -> list[pa.Array]:
+    return [_united([pa.array(np.concatenate(block[:2], dtype=np.int64))])]
+
+
+def _gathered(left: list[pa.Array], right: list[pa.Array]) -> list[pa.Array]:
+    """The first is gone over again only once the rest outgrow it."""
+    parts = left + right
+    return [_united(parts)] if sum(map(len, parts)) > 4 * len(parts[0]) + _EDGES_A_TASK else parts
+
+
+def _united(parts: list[pa.Array]) -> pa.Array:
+    _check_room(len(found := distinct(pa.concat_arrays(parts))[0]))
+    return found
+
+
+def _numbered(ids: Lookup, block: Edges) -> Edges:
+    ends = (ids.find(pa.array(each, pa.int64()), null=0).view(np.uint32) for each in block[:2])
+    return Edges(next(ends), next(ends), block.weights)
+
+
+def _grouped(data: Dataset[Edges], edges: int, vertices: int) -> Dataset[list[Edges]]:
+    """A thread takes enough blocks at once to outweigh its array of sums, whatever the thread count."""
+    if data.remote:
+        return data.map(lambda block: [block])
+    blocks = data.collect()
+    most = min(edges // max(8 * vertices, _EDGES_A_TASK), _MOST_TASKS, len(blocks))
+    count = max(1 << most.bit_length() >> 1, min(2, len(blocks)))
+    return data.tasks(list, [blocks[first::count] for first in range(count)])
+
+
+def _sums(values: Array, part: Any) -> Array:
+    """Of a list of blocks, if they are not summed yet. A value and its sum share a line of the cache."""
+    if isinstance(part, np.ndarray):
+        return part
+    cells = empty(len(values), 2)
+    cells[:, 0], cells[:, 1] = values, 0.0
+    return _added(values, cells, part)
+
+
+def _added(values: Array, cells: Array, part: Any) -> Array:
+    if isinstance(part, np.ndarray):
+        cells[:, 1] += part[:, 1]
+    else:
+        for block in part:
+            _exchange(*block, cells.reshape(-1))
+    return cells
+
+
+@kernel(_nrt=False)
+def _exchange(sources: Array, targets: Array, weights: Array, cells: Array) -> None:
+    one = np.uint64(1)
+    for edge in range(len(sources)):
+        a, b = np.uint64(sources[edge]) << one, np.uint64(targets[edge]) << one
+        if a != b:
+            weight = weights[edge] if len(weights) else 1.0
+            cells[a + one] += weight * cells[b]
+            cells[b + one] += weight * cells[a]
+
+
+@kernel(_nrt=False)
+def _narrow(sources: Array, targets: Array, first: Array, second: Array) -> bool:
+    bits = 0
+    for edge in range(len(sources)):
+        first[edge], second[edge] = sources[edge], targets[edge]
+        bits |= sources[edge] | targets[edge]
+    return bits >> 32 == 0
