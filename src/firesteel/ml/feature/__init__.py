@@ -44,9 +44,11 @@ from firesteel.ml.feature.scaling import (
 )
 from firesteel.ml.feature.selection import (
     PCA,
+    SVD,
     ChiSqSelector,
     ChiSqSelectorModel,
     PCAModel,
+    SVDModel,
     UnivariateFeatureSelector,
     UnivariateFeatureSelectorModel,
     VarianceThresholdSelector,
@@ -82,6 +84,7 @@ __all__ = [
     "DCT",
     "IDF",
     "PCA",
+    "SVD",
     "Binarizer",
     "BucketedRandomProjectionLSH",
     "BucketedRandomProjectionLSHModel",
@@ -125,6 +128,7 @@ __all__ = [
     "RobustScaler",
     "RobustScalerModel",
     "SQLTransformer",
+    "SVDModel",
     "StandardScaler",
     "StandardScalerModel",
     "StopWordsRemover",

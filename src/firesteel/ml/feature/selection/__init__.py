@@ -1,6 +1,7 @@
 """Stages that keep a vector's most useful slots or directions."""
 
 from firesteel.ml.feature.selection.pca import PCA, PCAModel
+from firesteel.ml.feature.selection.svd import SVD, SVDModel
 from firesteel.ml.feature.selection.univariate import (
     ChiSqSelector,
     ChiSqSelectorModel,
@@ -11,9 +12,11 @@ from firesteel.ml.feature.selection.variance import VarianceThresholdSelector, V
 
 __all__ = [
     "PCA",
+    "SVD",
     "ChiSqSelector",
     "ChiSqSelectorModel",
     "PCAModel",
+    "SVDModel",
     "UnivariateFeatureSelector",
     "UnivariateFeatureSelectorModel",
     "VarianceThresholdSelector",
