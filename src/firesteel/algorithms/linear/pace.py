@@ -66,6 +66,10 @@ class Pace:
         separated = bool((step.loss.diagonal[jumps > 0] < 1e-4 * self.unit).any())
         return separated and history[-11] - history[-1] <= self.tol * self.unit
 
+    def goes_unchecked(self, step: Step) -> bool:
+        """Whether a last step is not worth the pass that would show what it gained."""
+        return self.terrain.provisional or bool(step.stride.max() <= 1e-3)
+
     def _is_level(self, step: Step, slack: float) -> bool:
         """Without a Hessian, features that are nearly collinear can make a steep slope promise little."""
         slope = step.steepest
@@ -73,6 +77,8 @@ class Pace:
 
     def length(self, step: Step) -> float:
         """The multiple of the step to try first."""
+        if self.terrain.provisional:
+            return 1.0
         if self.penalty.smooth and len(self.gains) == 1:
             return self.terrain.first_length(step.gain)
         if self.penalty.smooth and step.fresh and 0.3 < self._rate < 0.45 and step.gain < 1e-5 * self.unit:

@@ -16,6 +16,7 @@ class Terrain:
     relative: bool = False  # whether only differences between the outputs count
     contrasts: int = 0  # one less than the classes, for a classifier of centred, dense features
     unit: float | None = None  # the size of the loss, if its value at the start says nothing of that
+    provisional: bool = False  # whether the optimum is only where another problem starts
 
     def first_length(self, gain: float) -> float:
         """Newton's first step is a least-squares fit, and too short for a classifier.
