@@ -13,6 +13,12 @@ from firesteel.ml.classification.summary import (
     RandomForestClassificationSummary,
     RandomForestClassificationTrainingSummary,
 )
+from firesteel.ml.classification.svc import (
+    LinearSVC,
+    LinearSVCModel,
+    LinearSVCSummary,
+    LinearSVCTrainingSummary,
+)
 from firesteel.ml.classification.trees import (
     DecisionTreeClassificationModel,
     DecisionTreeClassifier,
@@ -27,6 +33,10 @@ __all__ = [
     "BinaryRandomForestClassificationTrainingSummary",
     "DecisionTreeClassificationModel",
     "DecisionTreeClassifier",
+    "LinearSVC",
+    "LinearSVCModel",
+    "LinearSVCSummary",
+    "LinearSVCTrainingSummary",
     "LogisticRegression",
     "LogisticRegressionModel",
     "LogisticRegressionSummary",
