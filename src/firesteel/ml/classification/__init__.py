@@ -3,6 +3,7 @@
 from firesteel.ml.classification.bayes import NaiveBayes, NaiveBayesModel
 from firesteel.ml.classification.logistic import LogisticRegression
 from firesteel.ml.classification.logistic_model import LogisticRegressionModel
+from firesteel.ml.classification.one_vs_rest import OneVsRest, OneVsRestModel
 from firesteel.ml.classification.summary import (
     BinaryLogisticRegressionSummary,
     BinaryLogisticRegressionTrainingSummary,
@@ -43,6 +44,8 @@ __all__ = [
     "LogisticRegressionTrainingSummary",
     "NaiveBayes",
     "NaiveBayesModel",
+    "OneVsRest",
+    "OneVsRestModel",
     "RandomForestClassificationModel",
     "RandomForestClassificationSummary",
     "RandomForestClassificationTrainingSummary",
