@@ -23,6 +23,8 @@ from firesteel.ml.classification.svc import (
 from firesteel.ml.classification.trees import (
     DecisionTreeClassificationModel,
     DecisionTreeClassifier,
+    GBTClassificationModel,
+    GBTClassifier,
     RandomForestClassificationModel,
     RandomForestClassifier,
 )
@@ -34,6 +36,8 @@ __all__ = [
     "BinaryRandomForestClassificationTrainingSummary",
     "DecisionTreeClassificationModel",
     "DecisionTreeClassifier",
+    "GBTClassificationModel",
+    "GBTClassifier",
     "LinearSVC",
     "LinearSVCModel",
     "LinearSVCSummary",
