@@ -5,6 +5,8 @@ from firesteel.ml.regression.survival import AFTSurvivalRegression, AFTSurvivalR
 from firesteel.ml.regression.trees import (
     DecisionTreeRegressionModel,
     DecisionTreeRegressor,
+    GBTRegressionModel,
+    GBTRegressor,
     RandomForestRegressionModel,
     RandomForestRegressor,
 )
@@ -14,6 +16,8 @@ __all__ = [
     "AFTSurvivalRegressionModel",
     "DecisionTreeRegressionModel",
     "DecisionTreeRegressor",
+    "GBTRegressionModel",
+    "GBTRegressor",
     "IsotonicRegression",
     "IsotonicRegressionModel",
     "RandomForestRegressionModel",

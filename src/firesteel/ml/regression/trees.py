@@ -1,9 +1,11 @@
-"""Decision tree and random forest regressors."""
+"""Decision tree, random forest and boosted regressors."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import pyarrow as pa
 
+from firesteel.algorithms.trees.boosting.ensemble import Ensemble
 from firesteel.algorithms.trees.forest import Forest
 from firesteel.core.arrays import Array
 from firesteel.core.attributes import Attribute
@@ -12,9 +14,10 @@ from firesteel.core.operations import Operation
 from firesteel.core.schema import Schema
 from firesteel.engine import Frame
 from firesteel.ml.param.shared import HasVarianceCol
+from firesteel.ml.tree.boosting import BoostedModel, Booster
 from firesteel.ml.tree.learner import TreeLearner
 from firesteel.ml.tree.models import DecisionTreeModel, ForestModel
-from firesteel.ml.tree.params import ForestParams, TreeRegressorParams
+from firesteel.ml.tree.params import ForestParams, GBTRegressorParams, TreeRegressorParams
 
 
 class DecisionTreeRegressionModel(DecisionTreeModel, TreeRegressorParams, HasVarianceCol):
@@ -53,3 +56,23 @@ class RandomForestRegressor(TreeLearner[RandomForestRegressionModel], TreeRegres
 
     def _model(self, forest: Forest, frame: Frame) -> RandomForestRegressionModel:
         return RandomForestRegressionModel._of(forest)
+
+
+class GBTRegressionModel(BoostedModel, GBTRegressorParams):
+    """It predicts the weighted sum of its trees' predictions."""
+
+    _tree_kind = DecisionTreeRegressionModel
+
+    def evaluateEachIteration(self, dataset: Any, loss: str) -> list[float]:
+        """The mean `squared` or `absolute` error on these rows after each tree."""
+        return self._losses(dataset, loss)
+
+    def _predictor(self) -> Callable[[Matrix], Array]:
+        return self._ensemble.scores
+
+
+class GBTRegressor(Booster[GBTRegressionModel], GBTRegressorParams):
+    """Trees that are each fitted to the slope of the loss that the earlier ones leave."""
+
+    def _model(self, ensemble: Ensemble) -> GBTRegressionModel:
+        return GBTRegressionModel._of(ensemble)
