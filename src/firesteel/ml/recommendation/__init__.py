@@ -1,3 +1,5 @@
 """Collaborative filtering."""
 
-__all__: list[str] = []
+from firesteel.ml.recommendation.als import ALS
+
+__all__ = ["ALS"]
