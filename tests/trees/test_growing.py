@@ -14,7 +14,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import binom, poisson
 from sklearn.tree import DecisionTreeRegressor
 
-from firesteel.algorithms.trees.fit import Settings, fit_forest
+from firesteel.algorithms.trees.fit import fit_forest
+from firesteel.algorithms.trees.survey import Settings
 from firesteel.core.groups import Dense, OneHot, Sparse
 from firesteel.core.matrix import Matrix
 from firesteel.engine.local import LocalDataset

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,14 +39,22 @@ class Binned:
 
     @staticmethod
     def stack(blocks: Sequence["Binned"]) -> "Binned":
-        if len(blocks) == 1:
-            return blocks[0]
+        return blocks[0] if len(blocks) == 1 else Binned.merge(blocks)[0]
+
+    @staticmethod
+    def merge(blocks: Sequence["Binned"]) -> tuple["Binned", Array]:
+        """The blocks as one, and where its table has each row of their tables."""
         table, merged = Table.stack([block.table for block in blocks]).distinct()
         firsts = np.cumsum([0] + [len(block.table.words) for block in blocks])
         rows = [
             (merged[first:].take(b.copies), b.keys, b.labels, b.weights) for first, b in zip(firsts, blocks)
         ]
-        return Binned(table, *map(np.concatenate, zip(*rows)))
+        return Binned(table, *map(np.concatenate, zip(*rows))), merged
+
+    def take(self, rows: Array) -> "Binned":
+        """Some of the training rows, with the whole table."""
+        own = self.copies, self.keys, self.labels, self.weights
+        return Binned(self.table, *(each[rows] if len(each) else each for each in own))
 
     def scattered(self, groups: int) -> Iterator[tuple[int, "Binned"]]:
         """In parts, so that the equal rows of all blocks meet. Very common rows are spread evenly instead."""
@@ -55,9 +63,9 @@ class Binned:
         order = homes.astype(np.min_scalar_type(groups)).argsort(kind="stable")
         for group, rows in enumerate(np.split(order, np.bincount(homes).cumsum()[:-1])):
             if len(rows):
-                used, copies = np.unique(self.copies[rows], return_inverse=True)
-                own = (each[rows] if len(each) else each for each in (self.keys, self.labels, self.weights))
-                yield group, Binned(self.table.take(used), copies.astype(np.uint32), *own)
+                part = self.take(rows)
+                used, copies = np.unique(part.copies, return_inverse=True)
+                yield group, replace(part, table=self.table.take(used), copies=copies.astype(np.uint32))
 
 
 class Bagging:

@@ -25,7 +25,8 @@ FEATURE = np.dtype(
         ("shift", "i4"),
         ("mask", "i4"),
         ("default", "i4"),  # of a sparse feature: the bin of the rows without an entry
-        ("first", "i8"),  # where its thresholds start
+        ("first", "i4"),  # where its thresholds start
+        ("missing", "i4"),  # 1 if its last bin holds NaN
     ]
 )
 
@@ -43,9 +44,15 @@ class Bins(NamedTuple):
 
 
 def find_bins(
-    data: Dataset[Examples], rows: int, classes: int, categories: Mapping[int, int], max_bins: int, seed: int
+    data: Dataset[Examples],
+    rows: int,
+    classes: int,
+    categories: Mapping[int, int],
+    gappy: Array,
+    max_bins: int,
+    seed: int,
 ) -> Bins:
-    """One pass, which samples the rows unless they are few."""
+    """One pass, which samples the rows unless they are few. The `gappy` slots get a bin for NaN."""
     max_bins = min(max_bins, rows)
     share = max(max_bins**2, _SAMPLE_ROWS) / rows
 
@@ -56,12 +63,14 @@ def find_bins(
 
     blocks = [block for block in data.aggregate(sample, operator.iadd) if len(block.keys)]
     features = np.zeros(blocks[0].features.width, FEATURE)
+    features["missing"][gappy] = 1
     thresholds, density = _find_thresholds(blocks, max_bins, features)
     slots, sizes = np.array([*categories], np.int64), np.array([*categories.values()], np.int64)
     slots, sizes = slots[sizes > 1], sizes[sizes > 1]
     few = (classes > 2) & (sizes <= (max_bins // 2 + 1).bit_length())
     features["kind"][slots], features["size"][slots] = np.where(few, SUBSETS, RANKING), sizes
     features["default"][slots] = 0
+    features["size"] += features["missing"]
     label_bits = max(classes - 1, 0).bit_length()
     return Bins(features, thresholds, _pack(features, density, label_bits), (1 << label_bits) - 1)
 
@@ -95,7 +104,8 @@ def _find_thresholds(blocks: list[Examples], max_bins: int, features: Array) -> 
     def cut(slots: Array, counts: Array, values: Array, shares: Array) -> tuple[Array, Array, Array]:
         found, sizes = np.empty(np.minimum(counts, max_bins).sum()), np.empty(len(slots), np.int64)
         room = np.empty((2, rows + 1))
-        _cut(counts, values, shares, absent[slots], rows, weights.sum(), max_bins, room, found, sizes)
+        limits = max_bins - features["missing"][slots].astype(np.int64) * (2 < max_bins < rows)
+        _cut(counts, values, shares, absent[slots], rows, weights.sum(), limits, room, found, sizes)
         return slots, sizes, found[: sizes.sum()]
 
     def cut_dense(start: int) -> tuple[Array, Array, Array]:
@@ -130,8 +140,8 @@ def _cut(
     weights: Array,
     absent: Array,
     rows: int,
-    total: float,
-    max_bins: int,
+    weight_of_all: float,
+    limits: Array,
     room: Array,
     thresholds: Array,
     sizes: Array,
@@ -139,17 +149,20 @@ def _cut(
     """Each feature has `counts` sorted values. Cut between all of them, or else into equal weights."""
     start = found = 0
     for feature in range(len(counts)):
-        stop, missing = start + counts[feature], total
+        stop, max_bins = start + counts[feature], limits[feature]
+        total = unstored = weight_of_all
         for entry in range(start, stop):
-            missing -= weights[entry]
+            unstored -= weights[entry]
         pending, distinct = counts[feature] < rows, 0
         while start < stop or pending:
             if pending and (start == stop or absent[feature] <= values[start]):
-                value, weight, pending = absent[feature], missing, False
+                value, weight, pending = absent[feature], unstored, False
             else:
                 value, weight = values[start], weights[start]
                 start += 1
-            if distinct and room[0, distinct - 1] == value:
+            if np.isnan(value):
+                total -= weight
+            elif distinct and room[0, distinct - 1] == value:
                 room[1, distinct - 1] += weight
             else:
                 room[0, distinct], room[1, distinct] = value, weight

@@ -1,5 +1,6 @@
 """A Matrix in the one form that the kernels read, with nothing expanded."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -59,6 +60,10 @@ class Cells(NamedTuple):
         """The dense numbers as (slots, rows)."""
         width, rows = len(self.dense_slots), len(self.starts) - 1
         return self.dense.reshape(rows, width).T if self.column_step == 1 else self.dense.reshape(width, rows)
+
+    def slots_where(self, holds: Callable[[Array], Array]) -> Array:
+        """The slots that store such a number."""
+        return np.union1d(self.dense_slots[holds(self.columns()).any(axis=1)], self.slots[holds(self.values)])
 
     def absent(self) -> Array:
         """Each slot's value in a row that stores nothing for it."""

@@ -2,106 +2,33 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from firesteel.algorithms.examples import Examples
 from firesteel.algorithms.trees.bagging import Bagging, Binned
-from firesteel.algorithms.trees.bins import Bins, find_bins
+from firesteel.algorithms.trees.bins import Bins
 from firesteel.algorithms.trees.forest import Forest
 from firesteel.algorithms.trees.grow import Grower
 from firesteel.algorithms.trees.levels import grow_by_levels
 from firesteel.algorithms.trees.nodes import Nodes
 from firesteel.algorithms.trees.rules import Rules
+from firesteel.algorithms.trees.survey import Settings, gappy_slots, survey
 from firesteel.algorithms.trees.table import Columns
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
-from firesteel.core.errors import IllegalArgumentException
-from firesteel.core.groups import Dense, OneHot
 from firesteel.core.progress import progress
 from firesteel.core.threads import thread_count
 
 
-class NoWeight(IllegalArgumentException):
-    """For a caller that knows the name of the column of weights."""
-
-
-@dataclass(frozen=True)
-class Settings:
-    impurity: str  # gini, entropy or variance
-    classes: int = 0  # the least number of classes; the labels may show more
-    categories: Mapping[int, int] = field(default_factory=dict)  # by slot
-    trees: int = 1
-    max_depth: int = 5
-    max_bins: int = 32
-    min_count: int = 1
-    min_weight_share: float = 0.0
-    min_gain: float = 0.0
-    picks: Callable[[int], int] = int  # how many of so many features a node may choose from
-    rate: float = 1.0
-    replace: bool = False
-    seed: int = 0
-    histogram_bytes: int = 256 << 20
-
-
-@dataclass(frozen=True)
-class _Census:
-    rows: int
-    width: int
-    entries: int  # that are stored in sparse groups
-    weighted: bool
-    totals: Array  # the weight of each class, or else the weight, sum and squares of the labels
-
-    @staticmethod
-    def of(block: Examples, classify: bool) -> "_Census":
-        labels, matrix = block.labels, block.features
-        weights = np.ones(len(labels)) if block.weights is None else block.weights
-        if classify:
-            totals = np.bincount(labels.astype(np.intp), weights)
-        else:
-            totals = np.array([weights.sum(), (weights * labels).sum(), (weights * labels**2).sum()])
-        sparse = [group for group in matrix.groups if not isinstance(group, Dense)]
-        entries = sum(matrix.rows if isinstance(group, OneHot) else len(group.values) for group in sparse)
-        return _Census(matrix.rows, matrix.width, entries, bool((weights != 1).any()), totals)
-
-    def merge(self, other: "_Census") -> "_Census":
-        size = max(len(self.totals), len(other.totals))
-        totals = _padded(self.totals, size) + _padded(other.totals, size)
-        entries, weighted = self.entries + other.entries, self.weighted or other.weighted
-        return _Census(self.rows + other.rows, self.width, entries, weighted, totals)
-
-
-def _padded(values: Array, size: int) -> Array:
-    return np.concatenate([values, np.zeros(size - len(values))])
-
-
 def fit_forest(data: Dataset[Examples], settings: Settings) -> Forest:
-    """It reads `data` three times, so the caller should persist it."""
-    classify = settings.impurity != "variance"
-    census = data.aggregate(partial(_Census.of, classify=classify), _Census.merge)
-    weight = float(census.totals.sum() if classify else census.totals[0])
-    if not census.width:
-        raise IllegalArgumentException("the feature vectors are empty. Give them at least one slot.")
-    if not weight:
-        raise NoWeight("every row's weight is 0.")
-    classes = max(settings.classes, len(census.totals)) if classify else 0
-    picks = int(settings.picks(census.width))
-    rules = Rules(
-        classes=max(classes, 2) if classify else 0,
-        weighted=census.weighted,
-        entropy=settings.impurity == "entropy",
-        random=bool(picks < census.width or settings.replace or settings.rate < 1),
-        max_depth=int(settings.max_depth),
-        picks=picks,
-        min_count=float(settings.min_count),
-        min_weight=settings.min_weight_share * weight,
-        min_gain=float(settings.min_gain),
-    )
-    bins = find_bins(data, census.rows, rules.classes, settings.categories, settings.max_bins, settings.seed)
+    """It reads `data` several times, so the caller should persist it."""
+    census, bins = survey(data, settings, gappy_slots(data, settings))
+    rules = settings.rules(census)
+    classes = max(settings.classes, len(census.totals)) if rules.classes else 0
     bagging = Bagging(settings.trees, settings.rate, settings.replace, settings.seed)
     binned = data.map(partial(Binned.of, bins=bins, rules=rules, seed=settings.seed))
     row_bytes = 8 * (bins.words + rules.amounts + 2) + 16 * census.entries / census.rows
@@ -116,7 +43,7 @@ def fit_forest(data: Dataset[Examples], settings: Settings) -> Forest:
 
     # A tree that drew no row with any weight predicts from all of them.
     empty = roots[nodes.stats[roots, : max(classes, 1)].sum(axis=1) == 0]
-    nodes.stats[empty] = np.insert(_padded(census.totals, rules.stats - 1), rules.count_at, census.rows)
+    nodes.stats[empty] = census.stats(rules)
     if classes == 1:
         nodes = nodes._replace(stats=np.delete(nodes.stats, 1, axis=1))
     return Forest(nodes, roots, census.width, classes)

@@ -171,12 +171,17 @@ class Forest:
                 places = np.stack([parents + 1, right], axis=1).ravel()
         return Listing(nodes, trees, np.arange(len(trees)) - starts[trees], depths, rights)
 
-    def importances(self) -> Array:
-        """Each feature's share of a tree's weighted gains, averaged over the trees that split."""
+    @cached_property
+    def missing_left(self) -> Array:
+        """For each node of the listing, whether it sends NaN left of its threshold, which Spark cannot."""
+        return (self.nodes.splits["missing_left"][self.listing.nodes] != 0) & ~self.listing.leaves
+
+    def importances(self, by_tree: bool = True) -> Array:
+        """Each feature's share of the weighted gains: of each tree that splits, averaged, or else of all."""
         inner = ~self.listing.leaves
         nodes, trees = self.listing.nodes[inner], self.listing.trees[inner]
         gains = self.nodes.splits["gain"][nodes] * self.weights[nodes]
-        totals = np.bincount(trees, gains)[trees]
+        totals = np.bincount(trees, gains)[trees] if by_tree else 1.0
         shares = np.bincount(
             self.nodes.splits["feature"][nodes], gains / np.where(totals, totals, 1), self.width
         )

@@ -16,7 +16,7 @@ from firesteel.algorithms.trees.kernels import outer
 from firesteel.algorithms.trees.nodes import NODE, Nodes
 from firesteel.algorithms.trees.partition import Sides, partition
 from firesteel.algorithms.trees.rules import Rules
-from firesteel.algorithms.trees.split import Search, best_split, can_split, divide_counts, record
+from firesteel.algorithms.trees.split import Search, best_split, can_split, divide_stats, record
 from firesteel.algorithms.trees.table import Columns, Table
 from firesteel.core.arrays import Array
 
@@ -71,7 +71,7 @@ def _grow(
     count, listed, waiting = 1, 0, 0
     while True:
         node, stats, rows = nodes.splits[index], nodes.stats[index], all_rows[start:stop]
-        node.feature, node.left, node.cut, node.arity = -1, 0, 0, 0
+        node.feature, node.left, node.cut, node.arity, node.missing_left = -1, 0, 0, 0, 0
         node.first, node.size, node.threshold, node.gain = listed, 0, 0.0, 0.0
         if index == 0 or not counted:
             tally(table.words, bins.label_mask, amounts, rows, rules, stats)
@@ -85,7 +85,7 @@ def _grow(
                 node.left = index = count
                 count, depth, middle = count + 2, depth + 1, start
                 if counted:
-                    divide_counts(stats, search, nodes.stats[index], nodes.stats[index + 1])
+                    divide_stats(stats, search, rules, nodes.stats[index], nodes.stats[index + 1])
                 if depth < rules.max_depth or not counted:
                     middle += partition(table, columns, bins.features, node, nodes.categories, rows, sides)
                 later = stack[waiting]

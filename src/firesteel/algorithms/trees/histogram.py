@@ -1,6 +1,6 @@
 """One node's sums: in all, and by bin for the features that it may split on."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from firesteel.core.random import scramble
 
 _TILE = 256
 _LANES = 4
+
+Arrays = TypeVar("Arrays", bound=tuple[Array, ...])
 
 
 class Picks(NamedTuple):
@@ -36,6 +38,13 @@ class Picks(NamedTuple):
 def histogram_size(bins: Bins, rules: Rules) -> int:
     """The most numbers that one node's histogram can hold."""
     return int(np.sort(bins.features["size"])[-rules.picks :].sum()) * rules.cell
+
+
+def add_up(left: Arrays, right: Arrays) -> Arrays:
+    """Merge two blocks' sums, in place."""
+    for total, more in zip(left, right):
+        total += more
+    return left
 
 
 @inner

@@ -15,7 +15,7 @@ from firesteel.algorithms.trees.bins import Bins
 from firesteel.algorithms.trees.grow import Grower
 from firesteel.algorithms.trees.histogram import (
     Picks,
-    child_key,
+    add_up,
     fill_packed,
     fill_sparse,
     histogram_size,
@@ -26,13 +26,10 @@ from firesteel.algorithms.trees.kernels import outer
 from firesteel.algorithms.trees.nodes import Nodes
 from firesteel.algorithms.trees.partition import Sides, partition
 from firesteel.algorithms.trees.rules import Rules
-from firesteel.algorithms.trees.split import Search, best_split, can_split, left_count, record
 from firesteel.algorithms.trees.table import Columns, Table
+from firesteel.algorithms.trees.tops import Tops
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
-
-# A node that is still to grow. `count` is a bound on the rows that its task would get.
-_OPEN = np.dtype([("node", "i8"), ("tree", "i8"), ("key", "i8"), ("depth", "i8"), ("count", "f8")])
 
 
 class _Part(NamedTuple):
@@ -99,10 +96,8 @@ def grow_by_levels(
     advance: Callable[[int], None],
 ) -> Nodes:
     """`distinct` counts the rows in the blocks' tables. The first nodes of the result are the roots."""
-    trees = len(bagging.keys)
-    tops, small = Nodes.leaves(trees, rules.stats), []
-    level: Array = np.zeros(trees, _OPEN)
-    level["node"], level["tree"], level["key"] = range(trees), range(trees), bagging.keys
+    tops, small = Tops(bins, rules), []
+    level = tops.plant(bagging.keys)
     level["count"] = distinct
     per_pass = max(histogram_bytes // (8 * (histogram_size(bins, rules) + rules.stats)), 1)
     while len(level):
@@ -113,9 +108,9 @@ def grow_by_levels(
         level, children = level[~fits], [level[:0]]
         for start in range(0, len(level), per_pass):
             batch = level[start : start + per_pass]
-            stats, sums = data.aggregate(_Pass(bins, rules, bagging, tops, batch).histograms, _add)
-            tops, born = _split_batch(tops, batch, stats, sums, bins, rules)
-            children.append(born)
+            stats, sums = data.aggregate(_Pass(bins, rules, bagging, tops.nodes, batch).histograms, add_up)
+            tops.nodes.stats[batch["node"]] = stats
+            children.append(tops.split(batch, sums))
         level = np.concatenate(children)
 
     level = np.sort(np.concatenate(small), order=["tree", "node"])
@@ -123,41 +118,14 @@ def grow_by_levels(
     rounds = np.cumsum(level["count"]) * row_bytes // (data.task_bytes * (256 if data.remote else 4))
     subtrees, done = [], 0
     for batch in np.split(level, np.flatnonzero(np.diff(rounds)) + 1) if len(level) else ():
-        work = _Pass(bins, rules, bagging, tops, batch)
+        work = _Pass(bins, rules, bagging, tops.nodes, batch)
         subtrees += data.regroup(work.parts, work.finish).collect()
         advance(int(batch["tree"][-1]) - done)
         done = int(batch["tree"][-1])
-    nodes, starts = Nodes.join([tops, *(subtree for _, subtree in subtrees)])
+    nodes, starts = Nodes.join([tops.nodes, *(subtree for _, subtree in subtrees)])
     places = np.array([node for node, _ in subtrees], np.int64)
     nodes.splits[places], nodes.stats[places] = nodes.splits[starts[1:]], nodes.stats[starts[1:]]
     return nodes
-
-
-def _add(left: tuple[Array, Array], right: tuple[Array, Array]) -> tuple[Array, Array]:
-    for total, more in zip(left, right):
-        total += more
-    return left
-
-
-def _split_batch(
-    tops: Nodes, batch: Array, stats: Array, sums: Array, bins: Bins, rules: Rules
-) -> tuple[Nodes, Array]:
-    """The tops with these nodes split, and their children."""
-    count, listed = len(tops.splits), len(tops.categories)
-    room = Nodes.leaves(2 * len(batch), rules.stats)
-    room = room._replace(categories=np.empty(len(batch) * int(bins.features["size"].max()), np.int32))
-    tops, children = Nodes.join([tops, room])[0], np.empty(2 * len(batch), _OPEN)
-    tops.stats[batch["node"]] = stats
-    search = (
-        Picks.room(bins, rules, 0),
-        Search.room(bins, rules),
-        np.empty((0, 0), np.int64),
-        np.empty(0, np.uint32),
-    )
-    born, listed = _split(batch, sums, bins, rules, *search, tops, count, listed, children)
-    return Nodes(tops.splits[: count + born], tops.stats[: count + born], tops.categories[:listed]), children[
-        :born
-    ]
 
 
 @outer
@@ -208,41 +176,3 @@ def _fill(
             pick(bins.features, rules, node.key, picks)
             if fill_packed(table.words, bins.features, bins.label_mask, amounts, rows, rules, picks, own):
                 fill_sparse(table, columns, bins, amounts, rows, rules, picks, node.key, stats[index], own)
-
-
-@outer
-def _split(
-    batch: Array,
-    sums: Array,
-    bins: Bins,
-    rules: Rules,
-    picks: Picks,
-    search: Search,
-    no_words: Array,
-    no_rows: Array,
-    tops: Nodes,
-    count: int,
-    listed: int,
-    children: Array,
-) -> tuple[int, int]:
-    """Returns how many children are open, and how many categories the tops now hold."""
-    born = 0
-    for index in range(len(batch)):
-        parent = batch[index]
-        node, stats = tops.splits[parent.node], tops.stats[parent.node]
-        if not can_split(stats, parent.depth, rules):
-            continue
-        pick(bins.features, rules, parent.key, picks)
-        slot, gain, size = best_split(sums[index], stats, no_words, no_rows, bins, rules, picks, search)
-        if slot < 0:
-            continue
-        node.left, node.first = count + born, listed
-        listed += record(node, slot, gain, size, bins, search, tops.categories[listed:])
-        left = left_count(search, rules)
-        for side in range(2):
-            child = children[born]
-            child.node, child.tree, child.depth = count + born, parent.tree, parent.depth + 1
-            child.key = child_key(parent.key, side)
-            child.count = stats[rules.classes or 2] - left if side else left
-            born += 1
-    return born, listed

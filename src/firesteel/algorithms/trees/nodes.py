@@ -14,7 +14,8 @@ NODE = np.dtype(
         ("cut", "i4"),  # while training: the last bin that goes left, or -1 if categories do
         ("arity", "i4"),  # the feature's number of categories, or 0 if it has a threshold
         ("first", "i8"),  # where the left categories start
-        ("size", "i8"),  # and how many they are
+        ("size", "i4"),  # and how many they are
+        ("missing_left", "i4"),  # whether NaN goes left of the threshold. Otherwise it goes as in Spark.
         ("threshold", "f8"),
         ("gain", "f8"),
     ]

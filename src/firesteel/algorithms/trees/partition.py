@@ -39,13 +39,15 @@ def partition(
     listed = categories[node.first : node.first + node.size]
     for category in listed:
         left_bins[category] = 1
+    gap = feature.size - 1 if node.missing_left else -1
+    left_bins[at(feature.size - 1)] |= node.missing_left
     usual = (feature.default <= cut) | left_bins[feature.default]
     column = columns.entries[columns.starts[node.feature] : columns.starts[node.feature + 1]]
     if feature.word >= 0:
         word, shift, mask = at(feature.word), feature.shift, feature.mask
         for index in range(len(rows)):
             found = table.words[rows[index], word] >> shift & mask
-            goes_left[index] = left_bins[at(found)] if cut < 0 else found <= cut
+            goes_left[index] = left_bins[at(found)] if cut < 0 else (found <= cut) | (found == gap)
     elif len(column) * len(table.words) < len(table.entries) * len(rows):
         for entry in column:
             unusual[at(entry >> 32)] = ((entry & LOW <= cut) | left_bins[entry & LOW]) ^ usual
@@ -61,6 +63,7 @@ def partition(
                     goes_left[index] = (entry & LOW <= cut) | left_bins[entry & LOW]
     for category in listed:
         left_bins[category] = 0
+    left_bins[at(feature.size - 1)] = 0
     lefts = 0
     for index in range(len(rows)):  # Each row is written to both sides, since a branch would be mispredicted.
         rows[at(lefts)] = spare[at(index - lefts)] = rows[index]

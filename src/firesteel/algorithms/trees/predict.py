@@ -11,7 +11,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.matrix import Matrix
 
 # A row goes to `left + 1` if its code exceeds `cut`, or if bit `min(code, limit)` from word `bits` is set.
-# A leaf leads to itself.
+# A leaf leads to itself. NaN has the highest code, which a threshold's `limit` of 1 wraps to the lowest.
 _STEP = np.dtype([("cut", "i8"), ("left", "u4"), ("column", "u4"), ("bits", "u4"), ("limit", "u4")])
 _NEVER = (1 << 63) - 1
 _UNSEEN = 1 << 31
@@ -96,7 +96,10 @@ def _prepare(splits: Array, categories: Array, columns: Array, steps: Array, bit
             continue
         step.left, step.column = node.left, columns[node.feature]
         if not node.arity:
-            step.cut = _code(node.threshold, node.arity > 0)
+            step.cut, step.limit = (
+                _code(node.threshold, node.arity > 0) + node.missing_left,
+                node.missing_left,
+            )
             continue
         for category in categories[node.first : node.first + node.size]:
             bits[step.bits + (category >> 6)] &= ~(1 << (category & 63))
@@ -131,7 +134,8 @@ def _descend(steps: Array, bits: Array, codes: Array, places: Array) -> int:
         for row in range(len(places)):
             place = places[row]
             step = steps[place]
-            places[row] = after = at(step.left) + at(codes[row, step.column] > step.cut)
+            exceeds = np.int64(at(codes[row, step.column]) + at(step.limit)) > step.cut
+            places[row] = after = at(step.left) + at(exceeds)
             moved |= after ^ place
         return int(moved)
     for row in range(len(places)):
@@ -140,7 +144,7 @@ def _descend(steps: Array, bits: Array, codes: Array, places: Array) -> int:
         code = codes[row, step.column]
         bit = min(at(code), at(step.limit))
         listed = at(bits[step.bits + (bit >> at(6))]) >> (bit & at(63)) & at(1)
-        places[row] = after = at(step.left) + at(code > step.cut) + listed
+        places[row] = after = at(step.left) + at(np.int64(at(code) + at(step.limit)) > step.cut) + listed
         moved |= after ^ place
     return int(moved)
 

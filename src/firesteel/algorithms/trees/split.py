@@ -63,7 +63,7 @@ def best_split(
 ) -> tuple[int, float, int]:
     """The feature or -1, the gain, and how many bins go left. The rest stays in `search`.
 
-    It leaves the histogram zeroed. The node's rows, if given, save reading a large histogram's empty bins.
+    Given the node's rows, it skips a large histogram's empty bins, and leaves the histogram zeroed.
     """
     numbers, indices = search.numbers, search.indices
     cell, weight = (rules.classes or 2) + rules.weighted, 0.0
@@ -84,37 +84,51 @@ def best_split(
         graded = feature.kind == RANKING and size > _GRADES and rules.random and not by_class
         if feature.kind == RANKING and size > 1 and not graded:
             _rank(own, size, stats[1] / weight, rules, search)
-        if graded:
-            gain, left = _scan_grades(size, stats, weight, best_gain, rules, search)
-        elif by_class:
-            gain, left = _scan_classes(
-                own, size, feature.kind == SUBSETS, stats, weight, best_gain, rules, search
-            )
-        else:
-            gain, left = _scan_means(size, stats, weight, best_gain, rules, numbers, indices[_ORDER])
-        if left:
-            first, lefts = 0, 0.0
-            for position in range(left if rules.random and feature.kind == RANKING else 0):
-                lefts += numbers[_WEIGHT, at(indices[_ORDER, position])]
-            if (
-                2 * lefts > weight * _BETTER
-            ):  # Absent categories go right, so that should be the heavier side.
-                first, left = left, size - left
-            best_slot, best_gain, best_size = slot, gain, left
-            for index in range(cell):
-                numbers[_CHOSEN, index] = 0.0
-            for position in range(left):
-                found = indices[_KEPT, position] = indices[_FOUND, at(indices[_ORDER, first + position])]
-                for index in range(cell):
-                    numbers[_CHOSEN, index] += own[at(found * cell + index)]
+        gappy = feature.missing and size > 1 and indices[_FOUND, size - 1] == feature.size - 1
+        for turn in range(2 if gappy and feature.kind == THRESHOLD else 1):
+            for position in range(size * turn):  # Missing values were last, and are now first.
+                indices[_ORDER, position] = position - 1 if position else size - 1
+            if graded:
+                gain, left = _scan_grades(size, stats, weight, best_gain, rules, search)
+            elif by_class:
+                subsets = feature.kind == SUBSETS
+                gain, left = _scan_classes(own, size, subsets, stats, weight, best_gain, rules, search)
+            else:
+                gain, left = _scan_means(size, stats, weight, best_gain, rules, numbers, indices[_ORDER])
+            if left > turn:  # The first turn has tried the missing values alone.
+                swap = feature.kind == RANKING and _swaps(size, left, weight, gappy, rules, search)
+                best_slot, best_gain, best_size = slot, gain, size - left if swap else left
+                _keep(own, cell, left * swap, best_size, search)
         if listed:
             for index in range(cell):
                 for position in range(size):
                     own[at(indices[_FOUND, position] * cell + index)] = 0.0
-        else:
+        elif len(rows):
             for index in range(feature.size * cell):
                 own[index] = 0.0
     return best_slot, best_gain, best_size
+
+
+@inner
+def _swaps(size: int, left: int, weight: float, gappy: bool, rules: Rules, search: Search) -> bool:
+    """Absent categories go right. So must missing values, and in a random tree the heavier side should."""
+    lefts, gap = 0.0, False
+    for position in range(left if gappy or rules.random else 0):
+        lefts += search.numbers[_WEIGHT, at(search.indices[_ORDER, position])]
+        gap |= search.indices[_ORDER, position] == size - 1
+    return gap if gappy else 2 * lefts > weight * _BETTER
+
+
+@inner
+def _keep(sums: Array, cell: int, first: int, size: int, search: Search) -> None:
+    """Note the bins that go left, which are a run of the order, and their sums."""
+    numbers, indices = search.numbers, search.indices
+    for index in range(cell):
+        numbers[_CHOSEN, index] = 0.0
+    for position in range(size):
+        found = indices[_KEPT, position] = indices[_FOUND, at(indices[_ORDER, first + position])]
+        for index in range(cell):
+            numbers[_CHOSEN, index] += sums[at(found * cell + index)]
 
 
 @inner
@@ -125,35 +139,28 @@ def record(
     feature, kept = bins.features[slot], search.indices[_KEPT]
     node.feature, node.gain = slot, gain
     if feature.kind == THRESHOLD:
-        node.cut = kept[size - 1]
-        node.threshold = bins.thresholds[feature.first + node.cut]
+        node.cut, node.missing_left = kept[size - 1], kept[0] == feature.size - 1
+        all_values = node.cut == feature.size - 1 - feature.missing
+        node.threshold = math.inf if all_values else bins.thresholds[feature.first + node.cut]
         return 0
-    node.cut, node.arity, node.size = -1, feature.size, size
+    # Spark sends NaN with the larger set, so a feature that has some claims enough categories on the right.
+    node.cut, node.arity, node.size = -1, max(feature.size, 2 * size * feature.missing), size
     for index in range(size):
         categories[index] = kept[index]
     return size
 
 
 @inner
-def left_count(search: Search, rules: Rules) -> float:
-    """How many rows the split that was just found sends left."""
-    if rules.weighted:
-        return search.numbers[_CHOSEN, rules.classes or 2]
-    count = 0.0
-    for index in range(max(rules.classes, 1)):
-        count += search.numbers[_CHOSEN, index]
-    return count
-
-
-@inner
-def divide_counts(stats: Array, search: Search, left: Array, right: Array) -> None:
-    """Counted classes need no pass over the children's rows: their stats are in the histogram."""
-    count = 0.0
-    for index in range(len(stats) - 1):
+def divide_stats(stats: Array, search: Search, rules: Rules, left: Array, right: Array) -> None:
+    """The children's stats are in the histogram, all but the squares."""
+    cell, count_at, count = (rules.classes or 2) + rules.weighted, rules.classes or 2, 0.0
+    for index in range(cell):
         left[index] = search.numbers[_CHOSEN, index]
         right[index] = stats[index] - left[index]
-        count += left[index]
-    left[-1], right[-1] = count, stats[-1] - count
+    if not rules.weighted:
+        for index in range(max(rules.classes, 1)):
+            count += left[index]
+        left[count_at], right[count_at] = count, stats[count_at] - count
 
 
 @inner

@@ -58,6 +58,10 @@ class Table(NamedTuple):
         places = np.repeat(self.starts[rows] - starts[:-1], counts) + np.arange(starts[-1])
         return Table(self.words.take(rows, axis=0), starts, self.entries[places])
 
+    def run(self, start: int, stop: int) -> "Table":
+        starts = self.starts[start : stop + 1]
+        return Table(self.words[start:stop], starts - starts[0], self.entries[starts[0] : starts[-1]])
+
     def hashes(self) -> Array:
         hashes = np.empty(len(self.words), np.uint32)
         _hash(self, hashes)
@@ -95,20 +99,25 @@ def _starts(counts: Array) -> Array:
 @inner
 def _find_bins(feature: Record, thresholds: Array, values: Array, found: Array) -> int:
     """Returns the position of a value that is not one of the feature's categories, or -1."""
+    size, own = np.int64(feature.size - feature.missing), thresholds[feature.first :]
     if feature.kind != THRESHOLD:
         for index in range(len(values)):
-            if not (0 <= values[index] < feature.size and values[index] == int(values[index])):
+            if 0 <= values[index] < size and values[index] == int(values[index]):
+                found[index] = int(values[index])
+            elif feature.missing and np.isnan(values[index]):
+                found[index] = size
+            else:
                 return index
-            found[index] = int(values[index])
         return -1
     for index in range(len(values)):
         found[index] = 0
-    size, own = np.int64(feature.size), thresholds[feature.first :]
     while size > 1:  # All the binary searches advance together, which leaves no branch to mispredict.
         half = size >> 1
         for index in range(len(values)):
             found[index] += half * (own[at(found[index] + half - 1)] < values[index])
         size -= half
+    for index in range(len(values) * feature.missing):
+        found[index] = feature.size - 1 if np.isnan(values[index]) else found[index]
     return -1
 
 

@@ -1,35 +1,38 @@
 """What every model made of trees can tell about itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import pyarrow as pa
 
 from firesteel.algorithms.trees.forest import Forest
+from firesteel.core.arrays import Array
 from firesteel.core.attributes import Attribute, Run, Slots
 from firesteel.core.errors import IllegalArgumentException
 from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Schema
 from firesteel.core.vectors import DenseVector, SparseVector
-from firesteel.ml.predictor import ClassificationModel, PredictionModel
+from firesteel.ml.predictor import PredictionModel
 from firesteel.ml.tree import storage
-from firesteel.ml.tree.params import ForestParams, TreeParams
-from firesteel.ml.tree.text import describe_trees
+from firesteel.ml.tree.params import EnsembleParams, ForestParams, TreeClassifierParams, TreeParams
+from firesteel.ml.tree.text import describe_trees, java_double
 from firesteel.ml.util.metadata import describe
 from firesteel.store.folder import Folder
 
 
 class TreesModel(PredictionModel, TreeParams):
+    _averages: ClassVar[bool] = True
+
     def __init__(self, forest: Forest) -> None:
         super().__init__()
         self._forest = forest
 
     @classmethod
-    def _of(cls, forest: Forest) -> Self:
+    def _of(cls, trees: Any) -> Self:
         """Type checkers take every stage's constructor to be its parameters."""
-        return cast(Any, cls)(forest)
+        return cast(Any, cls)(trees)
 
     @property
     def numFeatures(self) -> int:
@@ -37,8 +40,8 @@ class TreesModel(PredictionModel, TreeParams):
 
     @property
     def featureImportances(self) -> SparseVector:
-        """Each feature's share of the weighted fall in impurity, averaged over the trees."""
-        shares = self._forest.importances()
+        """Each feature's share of the weighted fall in impurity. A forest averages its trees' shares."""
+        shares = self._forest.importances(by_tree=self._averages)
         return SparseVector(self.numFeatures, np.flatnonzero(shares), shares[shares != 0])
 
     def _sizes(self) -> dict[str, int]:
@@ -49,10 +52,18 @@ class TreesModel(PredictionModel, TreeParams):
         facts = {"uid": self.uid, **sizes, **self._sizes()}
         return f"{type(self).__name__}: " + ", ".join(f"{name}={value}" for name, value in facts.items())
 
+    def _spark_faults(self, beside: Sequence[Any]) -> Iterator[str]:
+        if len(nodes := self._forest.listing.nodes[self._forest.missing_left]):
+            yield (
+                f"it sends NaN left in {len(nodes):,} of its splits, the first on slot "
+                f"{self._forest.nodes.splits['feature'][nodes[0]]}. Spark always sends it right, and would "
+                "score such rows differently. For Spark, fill such values with Imputer and fit again."
+            )
+
     @classmethod
-    def _from_nodes(cls, table: pa.Table, trees: Any, metadata: Mapping[str, Any]) -> Self:
-        classes = storage.size(metadata, "numClasses") if issubclass(cls, ClassificationModel) else 0
-        return cls._of(storage.from_table(table, trees, storage.size(metadata, "numFeatures"), classes))
+    def _from_nodes(cls, table: pa.Table, trees: Any, metadata: Mapping[str, Any]) -> Forest:
+        classes = storage.size(metadata, "numClasses") if issubclass(cls, TreeClassifierParams) else 0
+        return storage.from_table(table, trees, storage.size(metadata, "numFeatures"), classes)
 
 
 class DecisionTreeModel(TreesModel):
@@ -93,10 +104,10 @@ class DecisionTreeModel(TreesModel):
     @classmethod
     def _load_data(cls, folder: Folder, metadata: Mapping[str, Any]) -> Self:
         table = folder.read_table()
-        return cls._from_nodes(table, np.zeros(len(table), np.int64), metadata)
+        return cls._of(cls._from_nodes(table, np.zeros(len(table), np.int64), metadata))
 
 
-class ForestModel(TreesModel, ForestParams):
+class EnsembleModel(TreesModel, EnsembleParams):
     _tree_kind: ClassVar[type[DecisionTreeModel]]
 
     @property
@@ -118,8 +129,10 @@ class ForestModel(TreesModel, ForestParams):
 
     @property
     def toDebugString(self) -> str:
-        trees = enumerate(describe_trees(self._forest, indent=4))
-        return f"{self!r}\n" + "".join(f"  Tree {index} (weight 1.0):\n{text}" for index, text in trees)
+        trees = enumerate(zip(map(java_double, self.treeWeights), describe_trees(self._forest, indent=4)))
+        return f"{self!r}\n" + "".join(
+            f"  Tree {n} (weight {weight}):\n{text}" for n, (weight, text) in trees
+        )
 
     def predictLeaf(self, value: Any) -> DenseVector:
         """The leaf that this vector reaches in each tree, counted from the left."""
@@ -155,15 +168,22 @@ class ForestModel(TreesModel, ForestParams):
         return {**self._sizes(), "numTrees": len(forest)}
 
     @classmethod
-    def _load_data(cls, folder: Folder, metadata: Mapping[str, Any]) -> Self:
+    def _load_trees(cls, folder: Folder, metadata: Mapping[str, Any]) -> tuple[Forest, Array]:
         table, weights = folder.read_table(), storage.tree_weights(folder.read_table("treesMetadata"))
         nodes = pa.Table.from_struct_array(table["nodeData"])
-        model = cls._from_nodes(nodes, storage.numbers(table["treeID"], np.int64), metadata)
-        if not len(model._forest) == len(weights) == metadata["numTrees"]:
+        forest = cls._from_nodes(nodes, storage.numbers(table["treeID"], np.int64), metadata)
+        if not len(forest) == len(weights) == metadata["numTrees"]:
             raise ValueError(f"it should hold {metadata['numTrees']} trees, and its files disagree")
+        return forest, weights
+
+
+class ForestModel(EnsembleModel, ForestParams):
+    @classmethod
+    def _load_data(cls, folder: Folder, metadata: Mapping[str, Any]) -> Self:
+        forest, weights = cls._load_trees(folder, metadata)
         if (weights != 1).any():
             raise IllegalArgumentException("its trees have weights other than 1, which no random forest has.")
-        return model
+        return cls._of(forest)
 
 
 class _CallableInt(int):

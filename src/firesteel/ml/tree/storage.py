@@ -13,6 +13,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.schema import list_of
 
 _INT_LIMIT = 1 << 31
+_MISSING_LEFT = "missingGoesLeft"  # our own field, which Spark skips
 
 
 def to_struct(forest: Forest, impurity: str) -> pa.Array:
@@ -46,6 +47,7 @@ def to_struct(forest: Forest, impurity: str) -> pa.Array:
             leftCategoriesOrThreshold=_lists(sizes, operands),
             numCategories=np.where(categorical, splits["arity"], -1).astype(np.int32),
         ),
+        **({_MISSING_LEFT: forest.missing_left} if forest.missing_left.any() else {}),
     )
 
 
@@ -87,6 +89,8 @@ def from_table(table: pa.Table, trees: Array, width: int, classes: int) -> Fores
     splits["feature"], splits["left"] = np.where(inner, features, -1), lefts
     splits["arity"], splits["first"], splits["size"] = arity * categorical, np.cumsum(sizes) - sizes, sizes
     splits["threshold"][numeric], splits["gain"] = thresholds, numbers(table["gain"], np.float64)
+    if _MISSING_LEFT in table.column_names:
+        splits["missing_left"] = numbers(table[_MISSING_LEFT], np.bool_) & numeric
     forest = Forest(Nodes(splits[rows], stats[rows], members.astype(np.int32)), roots, width, classes)
     _require(len(forest.listing.nodes) == len(table), f"a tree is broken, or deeper than {MAX_DEPTH}")
     return forest
@@ -124,7 +128,7 @@ def size(metadata: Mapping[str, Any], name: str) -> int:
 
 def numbers(column: Any, kind: type) -> Array:
     _require(not column.null_count, "a number is null")
-    return column.cast(pa.from_numpy_dtype(kind)).to_numpy()
+    return column.cast(pa.from_numpy_dtype(kind)).to_numpy(zero_copy_only=False)
 
 
 def _require(holds: Any, fault: str) -> None:

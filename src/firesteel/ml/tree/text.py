@@ -17,7 +17,9 @@ def java_double(value: float) -> str:
 
 def describe_trees(forest: Forest, indent: int) -> list[str]:
     listing, categories = forest.listing, forest.nodes.categories
-    splits = forest.nodes.splits[listing.nodes][["feature", "arity", "first", "size", "threshold"]]
+    splits = forest.nodes.splits[listing.nodes][
+        ["feature", "arity", "first", "size", "threshold", "missing_left"]
+    ]
     columns = (
         listing.trees,
         listing.ids,
@@ -34,12 +36,12 @@ def describe_trees(forest: Forest, indent: int) -> list[str]:
         if right < 0:
             lines.append(f"{margin}Predict: {java_double(prediction)}\n")
             continue
-        feature, arity, first, size, threshold = split
+        feature, arity, first, size, threshold, missing_left = split
         if arity:
             members = ",".join(java_double(float(c)) for c in sorted(categories[first : first + size]))
             yes, no, operand = "in", "not in", f"{{{members}}}"
         else:
             yes, no, operand = "<=", ">", java_double(threshold)
-        lines.append(f"{margin}If (feature {feature} {yes} {operand})\n")
+        lines.append(f"{margin}If (feature {feature} {yes} {operand}{' or missing' * missing_left})\n")
         elses[right] = f"{margin}Else (feature {feature} {no} {operand})\n"
     return ["".join(lines) for lines in texts]

@@ -1,0 +1,82 @@
+"""Who answers the questions about a tree: threads that keep their shards, or passes over stored lots."""
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial, reduce
+
+from firesteel.algorithms.trees.boosting.lots import Lot
+from firesteel.algorithms.trees.boosting.shard import Answer, Plan, Question, Shard
+from firesteel.algorithms.trees.histogram import add_up
+from firesteel.algorithms.trees.nodes import Nodes
+from firesteel.core.arrays import Array
+from firesteel.core.dataset import Dataset
+from firesteel.core.memory import size_of
+from firesteel.core.threads import parallel_map
+
+Crew = Callable[[Question], Answer]
+
+_SHARD_ROWS = 1 << 16  # whose amounts stay in a core's own cache
+_THREAD_WORDS = 1 << 17  # Less work than this does not repay waking a thread.
+_STORING = 40  # what storing the lots again costs, counted in trees added to their scores
+
+
+def gathered(lots: Dataset[Lot]) -> Lot | None:
+    """All the lots as one, if the driver may hold them, or if merging their repeated rows leaves few."""
+    if lots.aggregate(size_of, operator.add) <= lots.driver_bytes:
+        return Lot.stack(lots.collect())
+    limit = max(lots.task_bytes, lots.driver_bytes) if lots.remote else lots.task_bytes
+
+    def if_small(lot: Lot) -> Lot | None:
+        return lot if size_of(lot) <= limit else None
+
+    return lots.aggregate(if_small, lambda left, right: left and right and if_small(Lot.stack([left, right])))
+
+
+def on_threads(whole: Lot, plan: Plan) -> Crew:
+    """The shards depend on the table alone, so that the sums do not depend on the thread count."""
+    rows = len(whole.totals)
+    least = 2 if rows * (plan.bins.words + 1) + len(whole.rows.table.entries) > _THREAD_WORDS else 1
+    count = min(max(1 << math.ceil(math.log2(-(-rows // _SHARD_ROWS))), least), rows)
+    shards = list(parallel_map(partial(Shard, plan=plan), whole.cut(count)))
+    if count == 1:
+        return shards[0].answer
+    return lambda question: reduce(add_up, parallel_map(lambda shard: shard.answer(question), shards))
+
+
+@contextmanager
+def in_passes(lots: Dataset[Lot], plan: Plan) -> Iterator[Crew]:
+    """A pass keeps nothing, so each adds the latest trees to the stored scores again.
+
+    Once that has cost as much as storing new scores would, they are stored. They are made from the original
+    lots, so that Spark's lineage stays short.
+    """
+    scored: Dataset[tuple[Lot, Array | None]] = lots.map(lambda lot: (lot, None))
+    stored = wasted = 0
+
+    def ask(question: Question) -> Answer:
+        nonlocal scored, stored, wasted
+        tree, grown = question.tree, list(question.grown)
+        recent = question._replace(grown=grown[stored:])
+        answer = scored.aggregate(partial(_answer, plan, stored, recent), add_up)
+        wasted += tree - stored
+        if wasted > tree + _STORING and len(question.batch):
+            with kept.pop_all():  # The old scores go once the new ones are there.
+                scored = kept.enter_context(lots.map(partial(_scored, plan, grown)).persist())
+            stored, wasted = tree, 0
+        return answer
+
+    with ExitStack() as kept:
+        yield ask
+
+
+def _answer(plan: Plan, trees: int, question: Question, block: tuple[Lot, Array | None]) -> Answer:
+    return Shard(block[0], plan, block[1], trees).answer(question)
+
+
+def _scored(plan: Plan, grown: list[Nodes], lot: Lot) -> tuple[Lot, Array | None]:
+    (shard := Shard(lot, plan)).catch_up(grown, len(grown))
+    table = lot.rows.table._replace(words=shard.by_word.T)  # in the order that the next shard wants
+    return replace(lot, rows=replace(lot.rows, table=table)), shard.scores
