@@ -1,7 +1,16 @@
 """Clusterings and topic models."""
 
+from firesteel.ml.clustering.kmeans import KMeans, KMeansModel
 from firesteel.ml.clustering.lda import LDA
 from firesteel.ml.clustering.lda_model import DistributedLDAModel, LDAModel, LocalLDAModel
 from firesteel.ml.clustering.power_iteration import PowerIterationClustering
 
-__all__ = ["LDA", "DistributedLDAModel", "LDAModel", "LocalLDAModel", "PowerIterationClustering"]
+__all__ = [
+    "LDA",
+    "DistributedLDAModel",
+    "KMeans",
+    "KMeansModel",
+    "LDAModel",
+    "LocalLDAModel",
+    "PowerIterationClustering",
+]
