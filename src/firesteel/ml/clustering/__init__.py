@@ -1,5 +1,6 @@
 """Clusterings and topic models."""
 
+from firesteel.ml.clustering.bisecting import BisectingKMeans, BisectingKMeansModel
 from firesteel.ml.clustering.kmeans import KMeans, KMeansModel
 from firesteel.ml.clustering.lda import LDA
 from firesteel.ml.clustering.lda_model import DistributedLDAModel, LDAModel, LocalLDAModel
@@ -7,6 +8,8 @@ from firesteel.ml.clustering.power_iteration import PowerIterationClustering
 
 __all__ = [
     "LDA",
+    "BisectingKMeans",
+    "BisectingKMeansModel",
     "DistributedLDAModel",
     "KMeans",
     "KMeansModel",
