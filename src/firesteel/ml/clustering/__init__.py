@@ -4,6 +4,7 @@ from firesteel.ml.clustering.bisecting import BisectingKMeans, BisectingKMeansMo
 from firesteel.ml.clustering.kmeans import KMeans, KMeansModel
 from firesteel.ml.clustering.lda import LDA
 from firesteel.ml.clustering.lda_model import DistributedLDAModel, LDAModel, LocalLDAModel
+from firesteel.ml.clustering.mixture import GaussianMixture, GaussianMixtureModel
 from firesteel.ml.clustering.power_iteration import PowerIterationClustering
 
 __all__ = [
@@ -11,6 +12,8 @@ __all__ = [
     "BisectingKMeans",
     "BisectingKMeansModel",
     "DistributedLDAModel",
+    "GaussianMixture",
+    "GaussianMixtureModel",
     "KMeans",
     "KMeansModel",
     "LDAModel",
