@@ -1,0 +1,107 @@
+"""A clustering of its training rows. What needs a pass over them is computed when it is first asked for."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from firesteel.core.errors import blame
+from firesteel.engine import Frame
+from firesteel.ml.clustering.base import ClusteringModel
+
+
+class ClusteringSummary:
+    """How a model divides the rows that it was fitted on."""
+
+    def __init__(self, model: ClusteringModel, frame: Frame, iterations: int) -> None:
+        self._model, self._input, self._iterations = model.copy(), frame, iterations
+        for name in ("predictionCol", "probabilityCol"):
+            if model.hasParam(name) and not model.getOrDefault(name):  # The user switched it off.
+                self._model._set(**{name: f"{name.removesuffix('Col')}_{model.uid}"})
+
+    @cached_property
+    def _scored(self) -> Frame:
+        return self._model._apply(self._input)
+
+    @cached_property
+    def _objective(self) -> float:
+        with blame(type(self).__name__):
+            return self._model._measure(self._input, weighted=True)
+
+    def _only(self, name: str) -> Any:
+        quoted = name.replace("`", "``")
+        return self._scored.query(f"SELECT `{quoted}` FROM __THIS__").native()
+
+    @cached_property
+    def predictions(self) -> Any:
+        """The rows with the model's columns added, as the kind of frame that they came in."""
+        return self._scored.native()
+
+    @property
+    def predictionCol(self) -> str:
+        return self._model.getPredictionCol()
+
+    @property
+    def featuresCol(self) -> str:
+        return self._model.getFeaturesCol()
+
+    @property
+    def k(self) -> int:
+        """The number of clusters that was asked for."""
+        return self._model.getK()
+
+    @property
+    def numIter(self) -> int:
+        return self._iterations
+
+    @property
+    def cluster(self) -> Any:
+        """The column of predictions alone."""
+        return self._only(self.predictionCol)
+
+    @cached_property
+    def _sizes(self) -> list[int]:
+        name, clusters = self.predictionCol, self._model._clusters
+
+        def count(block: Any) -> Any:
+            return np.bincount(block.numbers(name).astype(np.intp), minlength=clusters)
+
+        return self._scored.dataset([name]).aggregate(count, np.add).tolist()
+
+    @property
+    def clusterSizes(self) -> list[int]:
+        """How many rows each of the k clusters has, whatever their weights."""
+        return self._sizes + [0] * (self.k - len(self._sizes))
+
+
+class _CostSummary(ClusteringSummary):
+    @property
+    def trainingCost(self) -> float:
+        """The weighted sum of squared distances, or of cosine distances, from the rows to their centres."""
+        return self._objective
+
+
+class KMeansSummary(_CostSummary):
+    """A k-means model on its training rows."""
+
+
+class BisectingKMeansSummary(_CostSummary):
+    """A bisecting k-means model on its training rows."""
+
+
+class GaussianMixtureSummary(ClusteringSummary):
+    """A Gaussian mixture on its training rows."""
+
+    @property
+    def probabilityCol(self) -> str:
+        return self._model.getOrDefault("probabilityCol")
+
+    @property
+    def probability(self) -> Any:
+        """The column of probabilities alone."""
+        return self._only(self.probabilityCol)
+
+    @property
+    def logLikelihood(self) -> float:
+        """The weighted sum of the rows' log densities."""
+        return self._objective
