@@ -1,5 +1,6 @@
 """Collaborative filtering."""
 
 from firesteel.ml.recommendation.als import ALS
+from firesteel.ml.recommendation.model import ALSModel
 
-__all__ = ["ALS"]
+__all__ = ["ALS", "ALSModel"]
