@@ -4,17 +4,17 @@ Each step gives a vertex the mean of its neighbours' values. Values within a clu
 clusters agree with each other, and k-means then tells the clusters apart.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
 from firesteel.algorithms.clustering.graph import Graph
-from firesteel.algorithms.clustering.kmeans import Goal, fit_kmeans
-from firesteel.algorithms.clustering.passes import run_here
+from firesteel.algorithms.clustering.kmeans import Goal, kmeans
 from firesteel.algorithms.clustering.points import Points
-from firesteel.algorithms.clustering.sampling import Engine
 from firesteel.core.arrays import Array
+from firesteel.core.dataset import Dataset
 from firesteel.core.progress import progress
 from firesteel.core.random import uniform
 
@@ -51,7 +51,7 @@ def _normalised(values: Array) -> Array:
     return values / (np.abs(values).sum() or 1.0)
 
 
-def clusters_of(embedding: Embedding, k: int) -> Array:
+def clusters_of(embedding: Embedding, k: int, on_driver: Callable[[Points], Dataset[Points]]) -> Array:
     """Numbered in the order of their first vertices. A vertex without a link takes no cluster for itself."""
     ids, values, linked = embedding
     known = values[linked]
@@ -59,7 +59,7 @@ def clusters_of(embedding: Embedding, k: int) -> Array:
         return np.zeros(len(ids), np.int32)
     centre, spread = known.mean(), known.std()
     points = Points(((known - centre) / spread)[:, None], None, ids[linked].view(np.uint64))
-    centres = np.sort(run_here(points, fit_kmeans(Engine(False, 1 << 25), Goal(k)), k).centres[:, 0])
+    centres = np.sort(kmeans(on_driver(points), Goal(k)).centres[:, 0])
     labels = np.searchsorted((centres[1:] + centres[:-1]) / 2 * spread + centre, values)
     firsts = np.full(len(centres), len(ids))
     np.minimum.at(firsts, labels, np.arange(len(ids)))

@@ -14,6 +14,7 @@ from firesteel.core.threads import one_blas_thread
 from firesteel.engine import Frame, open_frame
 from firesteel.engine.derived import session_frame
 from firesteel.engine.embedded import LocalSource
+from firesteel.engine.local import LocalDataset
 from firesteel.ml import columns
 from firesteel.ml.param import Param, TypeConverters, param
 from firesteel.ml.param.converters import Rule, above, one_of
@@ -52,7 +53,7 @@ class PowerIterationClustering(Stage, HasMaxIter, HasWeightCol):
             one_blas_thread(),
         ):
             embedding, k = self._embed(frame), self.getK()
-            labels = clusters_of(embedding, k)
+            labels = clusters_of(embedding, k, lambda points: LocalDataset(lambda: [points]))
         if (found := labels.max() + 1) < k:
             fix = "Lower k" + (", or use initMode='random'" if self.getInitMode() == "degree" else "")
             message = f"{type(self).__name__} told only {found} of k={k} clusters apart. {fix}."
