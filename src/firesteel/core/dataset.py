@@ -23,6 +23,10 @@ class Dataset(Protocol[B]):
         """How much data one task may hold at once. It does not depend on the thread count."""
 
     @property
+    def driver_bytes(self) -> int:
+        """How much data a fit of hundreds of passes may bring to the driver."""
+
+    @property
     def remote(self) -> bool:
         """Whether every pass has a fixed cost of about 0.2 s, and its result crosses a network."""
 
@@ -41,10 +45,20 @@ class Dataset(Protocol[B]):
     def persist(self) -> AbstractContextManager["Dataset[B]"]:
         """The same blocks, computed once and kept until the `with` ends."""
 
+    def keep(self, level: str) -> "Dataset[B]":
+        """`persist` for as long as the result is in use, at one of Spark's storage levels."""
+
     def regroup(
-        self, split: Callable[[B], Iterable[tuple[int, P]]], combine: Callable[[int, list[P]], C]
+        self,
+        split: Callable[[B], Iterable[tuple[int, P]]],
+        combine: Callable[[int, list[P]], C],
+        groups: int | None = None,
     ) -> "Dataset[C]":
-        """A shuffle: one new block per key, made of the parts with that key in the order of their blocks."""
+        """A shuffle: one new block per key, made of the parts with that key in the order of their blocks.
+
+        Give `groups` if the keys are in `range(groups)` and each is a task's worth. A cluster then has one
+        partition for each. Otherwise keys may share a task, and a persisted result has many empty ones.
+        """
 
     def cogroup(
         self,
@@ -52,6 +66,7 @@ class Dataset(Protocol[B]):
         other: "Dataset[Any]",
         split_other: Callable[[Any], Iterable[tuple[int, P]]],
         combine: Callable[[int, list[P]], C],
+        groups: int | None = None,
     ) -> "Dataset[C]":
         """`regroup` over this dataset and another, which is `remote` if and only if this one is."""
 

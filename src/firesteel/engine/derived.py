@@ -1,4 +1,4 @@
-"""Frames that row operations cannot make: pairs of rows from two frames, and the least rows by a column."""
+"""Frames that row operations cannot make: pairs of rows, the least rows by a column, and a model's tables."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -7,12 +7,15 @@ import numpy as np
 import pyarrow as pa
 
 from firesteel.core.block import Block, blocks_to_table, table_blocks
+from firesteel.core.dataset import Dataset
 from firesteel.core.errors import EmptyData, IllegalArgumentException
 from firesteel.core.memory import memory_budget
 from firesteel.core.schema import Field, Schema
 from firesteel.core.sessions import live_session
+from firesteel.engine import open_frame
 from firesteel.engine.embedded import LocalSource
-from firesteel.engine.frame import Frame
+from firesteel.engine.frame import Frame, Source
+from firesteel.engine.local import LocalDataset
 from firesteel.engine.tables import TableSource
 from firesteel.sql import session, sources
 from firesteel.sql.dataframe import DataFrame
@@ -59,6 +62,19 @@ def paired_frame(sides: Mapping[str, Frame], last: Field, data: Any, expand: Exp
 
         return derived.paired_frame(sides, last, data, expand)
     fields = [*(Field(name, row_type(side.schema), False) for name, side in sides.items()), last]
+    return expanded_frame(data, expand, fields, source, "pairs")
+
+
+def expanded_frame(
+    data: Any, expand: Expand, fields: Sequence[Field], source: Source | None = None, what: str = "rows"
+) -> Any:
+    """A frame of the source's kind, or else on the dataset's engine. It is lazy if that kind can be."""
+    if data.remote:
+        from firesteel.engine.spark import derived
+
+        if not isinstance(source, LocalSource):
+            return derived.expanded_frame(data, expand, fields)
+        data = data.collect()
     outputs = tuple(map(Output.new, fields))
 
     def blocks(slots: Sequence[str]) -> Iterator[Block]:
@@ -71,17 +87,17 @@ def paired_frame(sides: Mapping[str, Frame], last: Field, data: Any, expand: Exp
     frame = DataFrame(Relation(blocks, outputs))
     if not isinstance(source, TableSource):
         return frame
-    return source.from_table(blocks_to_table(_within_memory(frame._blocks(frame.columns)), fields))
+    return source.from_table(blocks_to_table(_within_memory(frame._blocks(frame.columns), what), fields))
 
 
-def _within_memory(blocks: Iterable[Block]) -> Iterator[Block]:
+def _within_memory(blocks: Iterable[Block], what: str) -> Iterator[Block]:
     rows = size = 0
     for block in blocks:
         rows, size = rows + len(block), size + block.nbytes
         if size > memory_budget():
             raise IllegalArgumentException(
-                f"the first {rows:,} pairs already take {size / 2**30:.1f} GB, over the memory budget. "
-                "Ask for fewer pairs, drop columns, or pass DataFrames, whose result is streamed."
+                f"the first {rows:,} {what} already take {size / 2**30:.1f} GB, over the memory budget. "
+                f"Ask for fewer {what}, drop columns, or pass DataFrames, whose result is streamed."
             )
         yield block
 
@@ -111,6 +127,13 @@ def least_rows(frame: Frame, by: str, count: int) -> Any:
     from firesteel.engine.spark import derived
 
     return derived.frame_like(frame, list(table_blocks(table)))
+
+
+def session_tasks() -> Dataset[Any]:
+    """No blocks, to run `tasks` on: on Spark if this process has a session, and otherwise on threads."""
+    if not (spark := live_session()):
+        return LocalDataset(list)
+    return open_frame(spark.range(0)).dataset([])
 
 
 def session_frame(table: pa.Table) -> Any:

@@ -26,6 +26,10 @@ class LocalDataset(Dataset[B]):
     def task_bytes(self) -> int:
         return memory_budget() // 8
 
+    @property
+    def driver_bytes(self) -> int:
+        return self.task_bytes
+
     def __iter__(self) -> Iterator[B]:
         blocks = parallel_map(self._run, self._read()) if self._steps else self._read()
         return (block for block in blocks if block is not None)
@@ -56,8 +60,15 @@ class LocalDataset(Dataset[B]):
         finally:
             stored.clear()
 
+    def keep(self, level: str) -> "LocalDataset[B]":
+        stored = BlockStore(self)
+        return LocalDataset(lambda: stored)
+
     def regroup(
-        self, split: Callable[[B], Iterable[tuple[int, P]]], combine: Callable[[int, list[P]], C]
+        self,
+        split: Callable[[B], Iterable[tuple[int, P]]],
+        combine: Callable[[int, list[P]], C],
+        groups: int | None = None,
     ) -> "LocalDataset[C]":
         def read() -> Iterable[tuple[int, list[P]]]:
             groups: dict[int, list[P]] = {}
@@ -73,6 +84,7 @@ class LocalDataset(Dataset[B]):
         other: Any,
         split_other: Callable[[Any], Iterable[tuple[int, P]]],
         combine: Callable[[int, list[P]], C],
+        groups: int | None = None,
     ) -> "LocalDataset[C]":
         sides = self.map(lambda block: list(split(block))), other.map(lambda block: list(split_other(block)))
         return LocalDataset(lambda: chain(*sides)).regroup(iter, combine)

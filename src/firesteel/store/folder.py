@@ -87,6 +87,18 @@ class Folder:
             "metadata", "part-00000", json.dumps(metadata, separators=(",", ":")).encode() + b"\n"
         )
 
+    def table_bytes(self, name: str) -> int:
+        return sum(info.size for info in self.files.get_file_info(self._parts(name)))
+
+    def table_rows(self, name: str) -> int:
+        from pyarrow import parquet
+
+        return sum(parquet.read_metadata(part, filesystem=self.files).num_rows for part in self._parts(name))
+
+    def spark_path(self, name: str) -> str:
+        """Spark would look for a path without a scheme on the cluster's file system."""
+        return f"file://{self.path}/{name}" if self.files.type_name == "local" else str(self / name)
+
     def read_table(self, name: str = "data") -> pa.Table:
         from pyarrow import parquet
 

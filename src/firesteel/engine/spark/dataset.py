@@ -6,11 +6,16 @@ from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from firesteel.algorithms.text.hashing import term_slots
 from firesteel.core.dataset import B, C, Dataset, P, S
 from firesteel.core.errors import no_rows
-from firesteel.core.memory import parse_size
+from firesteel.core.memory import memory_budget, parse_size
 from firesteel.engine.local import LocalDataset
 from firesteel.engine.spark import records, worker
 from firesteel.engine.spark.jobs import context_of, run_job
@@ -35,6 +40,10 @@ class SparkDataset(Dataset[B]):
     @property
     def task_bytes(self) -> int:
         return self._setting(*TASK_MEMORY)
+
+    @property
+    def driver_bytes(self) -> int:
+        return min(8 * self._setting(*COLLECT_LIMIT), memory_budget() // 8)
 
     def _setting(self, name: str, default: str) -> int:
         return parse_size(self.frame.sparkSession.conf.get(name, default), name)
@@ -74,27 +83,34 @@ class SparkDataset(Dataset[B]):
 
     @contextmanager
     def persist(self) -> Iterator[Dataset[B]]:
-        """Blocks that are few enough come to the driver, where a pass costs far less than a job."""
         stored = self._written().persist()
         try:
-            census = stored.agg(F.min("position"), F.max("position"), F.sum("size"))
-            ((low, high, size),) = run_job(stored.sparkSession, "prepare blocks", census.collect)
-            if low == records.FAILED:
-                self._fetch(stored.where(F.col("position") == records.FAILED), "fetch the error")
-            if size and size > self._setting(*COLLECT_LIMIT):
-                yield SparkDataset(stored, records.read, positions=high + 1)
-            else:
-                blocks = self._fetch(stored, "collect small data")
-                stored.unpersist()
-                yield LocalDataset(lambda: blocks)
+            yield _settled(stored, stored.unpersist)
         finally:
             stored.unpersist()
 
+    def keep(self, level: str) -> Dataset[B]:
+        """A frame that is made from the result keeps it too."""
+        frame = self._written()
+        session = frame.sparkSession
+        if not (context := context_of(session)):  # Connect has no RDDs, so this lasts as long as the session.
+            frame = frame.persist(getattr(StorageLevel, level.replace("_SER", "")))
+            return _settled(frame, frame.unpersist)
+        # Spark frees an RDD that nothing refers to, though never a cached DataFrame.
+        rows = frame._jdf.javaRDD().persist(
+            context._jvm.org.apache.spark.storage.StorageLevel.fromString(level)
+        )
+        stored = DataFrame(session._jsparkSession.createDataFrame(rows, frame._jdf.schema()), session)
+        return _settled(stored, lambda: rows.unpersist(False))
+
     def regroup(
-        self, split: Callable[[B], Iterable[tuple[int, P]]], combine: Callable[[int, list[P]], C]
+        self,
+        split: Callable[[B], Iterable[tuple[int, P]]],
+        combine: Callable[[int, list[P]], C],
+        groups: int | None = None,
     ) -> "SparkDataset[C]":
         parts = self._then(worker.scattered, split)._written()
-        return _shuffled(parts, lambda key, found: combine(key, list(found)))
+        return _regrouped(parts, combine, groups)
 
     def cogroup(
         self,
@@ -102,12 +118,13 @@ class SparkDataset(Dataset[B]):
         other: Any,
         split_other: Callable[[Any], Iterable[tuple[int, P]]],
         combine: Callable[[int, list[P]], C],
+        groups: int | None = None,
     ) -> "SparkDataset[C]":
         first, second = (
             data._then(worker.scattered, scatter)._written().withColumn("origin", F.col("origin") * 2 + side)
             for side, (data, scatter) in enumerate([(self, split), (other, split_other)])
         )
-        return _shuffled(first.union(second), lambda key, found: combine(key, list(found)))
+        return _regrouped(first.union(second), combine, groups)
 
     def tasks(self, function: Callable[[P], C], items: Sequence[P]) -> "SparkDataset[C]":
         session = self.frame.sparkSession
@@ -117,7 +134,35 @@ class SparkDataset(Dataset[B]):
         return SparkDataset(indices, partial(worker.read_items, items), positions=len(items)).map(function)
 
 
-def _shuffled(written: Any, combine: Callable[..., Any], positions: int | None = None) -> SparkDataset[Any]:
+def _settled(stored: Any, release: Callable[[], Any]) -> Dataset[Any]:
+    """Compute the records. If they are few enough they come to the driver, where a pass needs no job."""
+    census = stored.agg(F.min("position"), F.max("position"), F.sum("size"))
+    ((low, high, size),) = run_job(stored.sparkSession, "prepare blocks", census.collect)
+    data: SparkDataset[Any] = SparkDataset(stored, records.read, positions=(high or 0) + 1)
+    if low == records.FAILED:
+        data._fetch(stored.where(F.col("position") == records.FAILED), "fetch the error")
+    if size and size > data._setting(*COLLECT_LIMIT):
+        return data
+    blocks = data._fetch(stored, "collect small data")
+    release()
+    return LocalDataset(lambda: blocks)
+
+
+def _regrouped(parts: Any, combine: Callable[..., Any], groups: int | None) -> SparkDataset[Any]:
+    spread = (groups, _own_partition(groups)) if groups else ("position",)
+    return _shuffled(parts, lambda key, found: combine(key, list(found)), groups, spread)
+
+
+def _own_partition(count: int) -> Any:
+    """For position k, a number that Spark's hash sends to partition k."""
+    partitions = term_slots(pa.array(np.arange(64 * count)), pa.int32(), count)
+    found = np.unique(partitions, return_index=True)[1]
+    return F.expr(f"array({', '.join(map(str, found))})[int(pmod(position, {count}))]")
+
+
+def _shuffled(
+    written: Any, combine: Callable[..., Any], positions: int | None, spread: Sequence[Any] = ("position",)
+) -> SparkDataset[Any]:
     """One record for each position, combined from all those written with it."""
-    frame = written.repartition("position").sortWithinPartitions(*records.ORDER)
+    frame = written.repartition(*spread).sortWithinPartitions(*records.ORDER)
     return SparkDataset(frame, records.read, positions=positions)._then(worker.combined, combine)

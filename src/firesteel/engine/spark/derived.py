@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import pyarrow as pa
+from pyspark.sql import functions as F
 from pyspark.sql.types import StructField, StructType
 
 from firesteel.core.block import Block, table_blocks
@@ -20,6 +21,17 @@ from firesteel.engine.spark.source import SparkSource
 def paired_frame(sides: Mapping[str, Any], last: Field, data: Any, expand: Expand) -> Any:
     structs = [StructField(name, _schema_of(side), False) for name, side in sides.items()]
     return _frame(data, expand, StructType([*structs, *_spark_schema([last])]))
+
+
+def expanded_frame(data: Any, expand: Expand, fields: Sequence[Field]) -> Any:
+    return _frame(data, expand, _spark_schema(fields))
+
+
+def with_lookup(frame: Any, key: str, table: Any, name: str) -> Any:
+    """Add the second column of the table's row whose first column is the key, or null."""
+    found = table.toDF(known := f"{name}_key", name)
+    wanted = F.expr(f"try_cast(`{key.replace('`', '``')}` AS long)")
+    return frame.join(found, wanted == found[known], "left").drop(known)
 
 
 def frame_like(frame: Any, blocks: Sequence[Block]) -> Any:
