@@ -1,6 +1,7 @@
 """Regressors."""
 
 from firesteel.ml.regression.isotonic import IsotonicRegression, IsotonicRegressionModel
+from firesteel.ml.regression.linear import LinearRegression, LinearRegressionModel
 from firesteel.ml.regression.survival import AFTSurvivalRegression, AFTSurvivalRegressionModel
 from firesteel.ml.regression.trees import (
     DecisionTreeRegressionModel,
@@ -20,6 +21,8 @@ __all__ = [
     "GBTRegressor",
     "IsotonicRegression",
     "IsotonicRegressionModel",
+    "LinearRegression",
+    "LinearRegressionModel",
     "RandomForestRegressionModel",
     "RandomForestRegressor",
 ]
