@@ -2,6 +2,7 @@
 
 from firesteel.ml.regression.isotonic import IsotonicRegression, IsotonicRegressionModel
 from firesteel.ml.regression.linear import LinearRegression, LinearRegressionModel
+from firesteel.ml.regression.linear_summary import LinearRegressionSummary, LinearRegressionTrainingSummary
 from firesteel.ml.regression.survival import AFTSurvivalRegression, AFTSurvivalRegressionModel
 from firesteel.ml.regression.trees import (
     DecisionTreeRegressionModel,
@@ -23,6 +24,8 @@ __all__ = [
     "IsotonicRegressionModel",
     "LinearRegression",
     "LinearRegressionModel",
+    "LinearRegressionSummary",
+    "LinearRegressionTrainingSummary",
     "RandomForestRegressionModel",
     "RandomForestRegressor",
 ]
