@@ -1,5 +1,6 @@
 """Regressors."""
 
+from firesteel.ml.regression.generalized import GeneralizedLinearRegression, GeneralizedLinearRegressionModel
 from firesteel.ml.regression.isotonic import IsotonicRegression, IsotonicRegressionModel
 from firesteel.ml.regression.linear import LinearRegression, LinearRegressionModel
 from firesteel.ml.regression.linear_summary import LinearRegressionSummary, LinearRegressionTrainingSummary
@@ -20,6 +21,8 @@ __all__ = [
     "DecisionTreeRegressor",
     "GBTRegressionModel",
     "GBTRegressor",
+    "GeneralizedLinearRegression",
+    "GeneralizedLinearRegressionModel",
     "IsotonicRegression",
     "IsotonicRegressionModel",
     "LinearRegression",
