@@ -1,6 +1,10 @@
 """Regressors."""
 
 from firesteel.ml.regression.generalized import GeneralizedLinearRegression, GeneralizedLinearRegressionModel
+from firesteel.ml.regression.generalized_summary import (
+    GeneralizedLinearRegressionSummary,
+    GeneralizedLinearRegressionTrainingSummary,
+)
 from firesteel.ml.regression.isotonic import IsotonicRegression, IsotonicRegressionModel
 from firesteel.ml.regression.linear import LinearRegression, LinearRegressionModel
 from firesteel.ml.regression.linear_summary import LinearRegressionSummary, LinearRegressionTrainingSummary
@@ -23,6 +27,8 @@ __all__ = [
     "GBTRegressor",
     "GeneralizedLinearRegression",
     "GeneralizedLinearRegressionModel",
+    "GeneralizedLinearRegressionSummary",
+    "GeneralizedLinearRegressionTrainingSummary",
     "IsotonicRegression",
     "IsotonicRegressionModel",
     "LinearRegression",
