@@ -10,6 +10,7 @@ from firesteel.algorithms.clustering import nearest_kernels, rows
 from firesteel.algorithms.clustering.points import Points
 from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
+from firesteel.core.memory import check_fits
 from firesteel.core.room import empty
 
 
@@ -31,9 +32,13 @@ class Tally:
         self.weights += other.weights
         return self
 
+    def pulls(self, cosine: bool) -> Array:
+        """What each centre's rows cost more, for each unit of its squared distance from their mean."""
+        return np.sqrt(squares(self.sums)) * (self.weights > 0) if cosine else self.weights
+
     def means(self, otherwise: Array, cosine: bool) -> Array:
         """With `cosine` they have length 1. Where there is no mean, the row of `otherwise` stands in."""
-        divisors = np.sqrt(squares(self.sums)) * (self.weights > 0) if cosine else self.weights
+        divisors = self.pulls(cosine)
         means = np.divide(self.sums, np.where(divisors > 0, divisors, 1.0)[:, None], empty(*self.sums.shape))
         if not (defined := divisors > 0).all():
             means[~defined] = otherwise[~defined]
@@ -97,3 +102,8 @@ class Centres:
 def squares(vectors: Array) -> Array:
     """Each row's squared length."""
     return np.einsum("ij,ij->i", vectors, vectors)
+
+
+def check_centres_fit(count: int, width: int) -> None:
+    """A fit holds several forms of them, and several tallies."""
+    check_fits(64 * count * width, f"{count:,} centres of {width:,} slots", "Lower k, or use fewer slots.")

@@ -10,14 +10,14 @@ from functools import partial
 
 import numpy as np
 
-from firesteel.algorithms.clustering.centres import Centres, Tally, squares
-from firesteel.algorithms.clustering.passes import Passes, run_here, run_together
+from firesteel.algorithms.clustering.centres import Centres, Tally, check_centres_fit, squares
+from firesteel.algorithms.clustering.held import Held, Rows
 from firesteel.algorithms.clustering.points import Points
-from firesteel.algorithms.clustering.sampling import Engine, Sample, Size, draw
+from firesteel.algorithms.clustering.sampling import Size, draw
 from firesteel.algorithms.clustering.seeding import parallel_seeds, random_seeds
 from firesteel.core.arrays import Array
-from firesteel.core.dataset import Dataset, Survey
-from firesteel.core.memory import check_fits
+from firesteel.core.dataset import Dataset
+from firesteel.core.progress import progress
 from firesteel.core.random import salted
 
 SETTLED = 1e-3  # An update that saves less than this share of the cost changes nothing that matters.
@@ -68,100 +68,90 @@ class _Sweep:
 
 
 def kmeans(data: Dataset[Points], goal: Goal) -> Fit:
-    """One fit. The data should be persisted."""
-    return run_together(data, [fit_kmeans(Engine(data.remote, data.task_bytes), goal)], goal.max_iter + 2)[0]
-
-
-def fit_kmeans(engine: Engine, goal: Goal) -> Passes[Fit]:
+    """The data should be persisted. It gives fewer than k centres if it has fewer distinct rows."""
     size = Size(max(1024, 16 * goal.k), max(4096, 64 * goal.k), max(16384, 512 * goal.k))
-    sample = yield from draw(engine, size, goal.seed)
-    fit = fit_here(sample.points, goal)
+    fit = fit_here((sample := draw(data, size, goal.seed)).points, goal)
     if sample.is_whole or not goal.max_iter:
         return fit
-    centres, share = Centres(fit.centres), _border_share(engine, sample)
-    sweep = yield _sweep(centres, share)
+    data_bytes = 12 * (len(sample.points.values) + 1) * sample.rows / len(sample.points)
+    centres, share = Centres(fit.centres), min(_BORDER_SHARE, data.task_bytes / data_bytes)
+    sweep = _sweep(data, centres, share)
     if (
         goal.init_steps
         and sweep.cost > _SURPRISE * _costs(centres, 0.0, sample.points) @ sample.points.masses
     ):
-        usual = sweep.cost / sweep.tally.weights.sum()
-        sample = yield from draw(engine, size, goal.seed, partial(_costs, centres, usual))
+        sample = draw(data, size, goal.seed, partial(_costs, centres, sweep.cost / sweep.tally.weights.sum()))
         other = Centres(fit_here(sample.points, goal).centres)
-        if (second := (yield _sweep(other, share))).cost < sweep.cost:
+        if (second := _sweep(data, other, share)).cost < sweep.cost:
             centres, sweep = other, second
-    return (yield from _lloyd(centres, goal, share, sweep))
+    return _lloyd(data, centres, goal, share, sweep)
 
 
 def fit_here(points: Points, goal: Goal) -> Fit:
     """On rows that the driver holds."""
     k, random = min(goal.k, len(points)), np.random.default_rng(salted(goal.seed, "first centres"))
-    check_fits(
-        64 * k * points.width, f"{k:,} centres of {points.width:,} slots", "Lower k, or use fewer slots."
-    )
+    check_centres_fit(k, points.width)
     seeds = (
         parallel_seeds(points, k, goal.init_steps, random)
         if goal.init_steps
         else random_seeds(points, k, random)
     )
-    return run_here(points, _lloyd(Centres(seeds), goal, 0.0), len(seeds))
+    return _lloyd(Held(points, len(seeds)), Centres(seeds), goal, 0.0)
 
 
-def _sweep(centres: Centres, share: float) -> Survey[Points, _Sweep]:
-    return Survey(partial(_Sweep.of, centres, share), _Sweep.merge)
+def _sweep(data: Rows, centres: Centres, share: float) -> _Sweep:
+    return data.aggregate(partial(_Sweep.of, centres, share), _Sweep.merge)
 
 
 def _costs(centres: Centres, extra: float, points: Points) -> Array:
     return centres.distances(points, centres.nearest(points)) + extra
 
 
-def _border_share(engine: Engine, sample: Sample) -> float:
-    data_bytes = 12 * (len(sample.points.values) + 1) * sample.rows / len(sample.points)
-    return min(_BORDER_SHARE, engine.task_bytes / data_bytes)
-
-
-def _lloyd(centres: Centres, goal: Goal, share: float, sweep: _Sweep | None = None) -> Passes[Fit]:
+def _lloyd(data: Rows, centres: Centres, goal: Goal, share: float, sweep: _Sweep | None = None) -> Fit:
     """`sweep` is the answer to the first pass, if that has been made."""
-    reach = 2 * goal.tol if goal.cosine else goal.tol * goal.tol  # as a squared distance
     done, settled = 0, True
-    while done < goal.max_iter:
-        found: _Sweep = sweep or (yield _sweep(centres, share))
-        before, sweep = centres, None
-        centres, moves, gain = _updated(centres, found.tally, goal.cosine)
-        done += 1
-        if moves <= reach:
-            return Fit(centres.cells, done, True)
-        updates = min(_BORDER_UPDATES, goal.max_iter - done) if gain <= _BORDER_GAIN * found.cost else 0
-        if updates and found.border and len(border := Points.join(found.border)):
-            steps = _along_border(before, centres, found.tally, goal.cosine, reach, updates)
-            centres, count = run_here(border, steps, len(centres))
-            done += count
-        settled = gain <= SETTLED * found.cost or bool(updates)
+    with progress("k-means", goal.max_iter) as advance:
+        while done < goal.max_iter:
+            found, before, sweep = sweep or _sweep(data, centres, share), centres, None
+            centres, moved, gain = _updated(centres, found.tally, goal)
+            if not moved:
+                return Fit(centres.cells, done + 1, True)
+            most, count = min(_BORDER_UPDATES, goal.max_iter - done - 1), 0
+            if most and gain <= _BORDER_GAIN * found.cost and sum(map(len, found.border)):
+                border = Held(Points.join(found.border), len(centres))
+                centres, gain, count = _along_border(border, before, centres, found.tally, goal, most)
+            done, settled = done + 1 + count, gain <= SETTLED * found.cost
+            advance(1 + count)
     return Fit(centres.cells, done, settled)
 
 
 def _along_border(
-    before: Centres, centres: Centres, whole: Tally, cosine: bool, reach: float, most: int
-) -> Passes[tuple[Centres, int]]:
-    """Updates in which only these rows change sides. `whole` has all rows, as `before` assigned them."""
-    base = yield Survey(partial(_tally, before), Tally.merge)
+    border: Rows, before: Centres, centres: Centres, whole: Tally, goal: Goal, most: int
+) -> tuple[Centres, float, int]:
+    """Updates in which only these rows change sides. `whole` has all rows, as `before` assigned them.
+
+    Returns the centres, what the last update saved, and how many there were.
+    """
+    base = border.aggregate(partial(_tally, before), Tally.merge)
     for count in range(most):
-        tally = yield Survey(partial(_tally, centres), Tally.merge)
+        tally = border.aggregate(partial(_tally, centres), Tally.merge)
         tally.sums -= base.sums
         tally.weights -= base.weights
-        tally.merge(whole).weights[tally.weights < 1e-9 * whole.weights] = 0.0  # only rounding is left
-        moved, moves, _ = _updated(centres, tally, cosine)
-        if moves <= reach:
-            return centres, count
-        centres = moved
-    return centres, most
+        tally.merge(whole)
+        tally.weights[tally.weights < 1e-9 * whole.weights] = 0.0  # Only rounding is left.
+        updated, moved, gain = _updated(centres, tally, goal)
+        if not moved:
+            return centres, gain, count
+        centres = updated
+    return centres, gain, most
 
 
 def _tally(centres: Centres, points: Points) -> Tally:
     return Tally.of(points, centres.nearest(points), len(centres))
 
 
-def _updated(centres: Centres, tally: Tally, cosine: bool) -> tuple[Centres, float, float]:
-    """The new centres, the square of the longest move, and what the moves save."""
-    means = tally.means(centres.cells, cosine)
-    moves = squares(means - centres.cells)
-    return Centres(means), moves.max(), moves @ (np.sqrt(squares(tally.sums)) if cosine else tally.weights)
+def _updated(centres: Centres, tally: Tally, goal: Goal) -> tuple[Centres, bool, float]:
+    """The new centres, whether one moved by more than `tol`, and what the moves save."""
+    means = tally.means(centres.cells, goal.cosine)
+    moves, reach = squares(means - centres.cells), 2 * goal.tol if goal.cosine else goal.tol * goal.tol
+    return Centres(means), moves.max() > reach, moves @ tally.pulls(goal.cosine)

@@ -10,21 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firesteel.algorithms.clustering.passes import Passes
 from firesteel.algorithms.clustering.points import Points
 from firesteel.core.arrays import Array
-from firesteel.core.dataset import Survey
+from firesteel.core.dataset import Dataset
 from firesteel.core.random import uniform
 
 _STRIDE = 37  # One row in so many tells where the cut will be.
 _SHARE = 6  # Unless it is the whole, a sample is about this many times smaller than the data.
-
-
-class Engine(NamedTuple):
-    """What a fit needs to know of its Dataset."""
-
-    remote: bool
-    task_bytes: int
 
 
 @dataclass(frozen=True)
@@ -84,8 +76,8 @@ class _Pool:
 
 
 def draw(
-    engine: Engine, size: Size, seed: int, importance: Callable[[Points], Array] | None = None
-) -> Passes[Sample]:
+    data: Dataset[Points], size: Size, seed: int, importance: Callable[[Points], Array] | None = None
+) -> Sample:
     """A row's mass is its weight, times its importance if one is given. On Spark, this takes one pass."""
     purpose = "important points" if importance else "points"
 
@@ -95,7 +87,7 @@ def draw(
             return _Part(points, masses, (uniform(points.keys, seed, purpose) + 2.0**-54) / masses)
 
     def fitting(wanted: int, pool: _Pool) -> int:
-        return max(size.least, min(wanted, engine.task_bytes * pool.rows // (12 * pool.stored + 1)))
+        return max(size.least, min(wanted, data.task_bytes * pool.rows // (12 * pool.stored + 1)))
 
     def glance(points: Points) -> tuple[int, list[Array]]:
         if len(points) <= size.least:
@@ -103,8 +95,8 @@ def draw(
         return len(points), [ranked(points.take(np.arange(0, len(points), _STRIDE))).ranks]
 
     limit = np.inf
-    if not engine.remote:  # Here a pass costs less than copying rows that will not be kept.
-        rows, found = yield Survey(glance, lambda a, b: (a[0] + b[0], a[1] + b[1]))
+    if not data.remote:  # Here a pass costs less than copying rows that will not be kept.
+        rows, found = data.aggregate(glance, lambda a, b: (a[0] + b[0], a[1] + b[1]))
         ranks = np.concatenate(found)
         if 64 <= (place := len(ranks) * size.of(rows) // rows) < len(ranks):
             limit = np.partition(ranks, place)[place]
@@ -115,7 +107,7 @@ def draw(
     def summarise(points: Points) -> _Pool:
         return trimmed(_Pool([ranked(points).below(limit)], limit, len(points), len(points.values)))
 
-    pool = yield Survey(summarise, lambda a, b: trimmed(a.merge(b)))
+    pool = data.aggregate(summarise, lambda a, b: trimmed(a.merge(b)))
     pool = pool.cut(fitting(size.of(pool.rows), pool), 1.25 if limit < np.inf else 1)
     parts = [part.below(pool.limit) for part in pool.parts]
     points = Points.join([part.points for part in parts])

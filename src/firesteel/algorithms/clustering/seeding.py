@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from firesteel.algorithms.clustering.centres import Centres, squares
-from firesteel.algorithms.clustering.passes import pieces_for_threads
+from firesteel.algorithms.clustering.held import Held
 from firesteel.algorithms.clustering.points import Points
 from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
@@ -63,7 +63,7 @@ class _Cover:
     def add(self, rows: Array) -> None:
         for batch in np.array_split(rows, min(len(rows), 1 + len(rows) * self.points.width // _BATCH_CELLS)):
             nearest = partial(_nearest, Centres(self.points.take(batch).to_dense()))
-            found = parallel_map(nearest, pieces_for_threads(self.points, len(batch)))
+            found = parallel_map(nearest, Held(self.points, len(batch)).pieces)
             labels, distances = map(np.concatenate, zip(*found))
             self.owners = np.where(distances < self.distances, batch[labels], self.owners)
             np.minimum(self.distances, distances, out=self.distances)

@@ -1,0 +1,123 @@
+"""Fitting a Gaussian mixture by EM, from a start that k-means and EM find on a sample."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from firesteel.algorithms.clustering import kmeans
+from firesteel.algorithms.clustering.centres import Centres, Tally
+from firesteel.algorithms.clustering.gaussians import Evidence, Mixture
+from firesteel.algorithms.clustering.held import Held, Rows
+from firesteel.algorithms.clustering.points import Points
+from firesteel.algorithms.clustering.sampling import Size, draw
+from firesteel.algorithms.moments import Moments
+from firesteel.core.arrays import Array
+from firesteel.core.dataset import Dataset
+from firesteel.core.memory import check_fits
+from firesteel.core.progress import progress
+
+_RIDGE = 1e-6  # of a feature's variance within clusters. It keeps every covariance invertible.
+_ROUNDING = 1e-11  # of a component's own variance, which may be far greater
+_AUDITION = 4  # iterations, after which the better start is kept
+_SETTLED = 1e-4  # A gain in log-likelihood below this, for each row, changes nothing that matters.
+
+
+@dataclass(frozen=True)
+class Goal:
+    k: int
+    max_iter: int
+    tol: float
+    seed: int
+
+
+class Fit(NamedTuple):
+    mixture: Mixture
+    ridge: Array  # what is added to each covariance's diagonal
+    iterations: int = 0
+    log_likelihood: float = -np.inf  # before the last update
+    settled: bool = True
+
+
+def check_mixture_fits(k: int, width: int) -> None:
+    what = f"{k:,} covariances of {width:,} slots"
+    check_fits(128 * k * width * width, what, "Use fewer slots, as PCA gives, or use KMeans.")
+
+
+def fit_mixture(data: Dataset[Points], goal: Goal, width: int) -> Fit:
+    least = max(2048, 16 * goal.k, 4 * goal.k * width)
+    sample = draw(data, Size(least, 4 * least, max(32768, 16 * least)), goal.seed)
+    points, held = sample.points, Held(sample.points, 2 * goal.k * width)
+    check_mixture_fits(min(goal.k, len(points)), width)
+    brief = replace(goal, max_iter=min(goal.max_iter, _AUDITION))
+    auditions = [_em(held, start, brief) for start in _starts(points, goal)]
+    fit = max(auditions, key=lambda each: each.log_likelihood)
+    if not sample.is_whole:  # Finer steps would only fit the sample's noise.
+        rough = replace(goal, tol=max(goal.tol, _SETTLED / 10 * points.masses.sum()))
+        fit = _em(held, fit, rough)
+    return _em(data, Fit(fit.mixture, fit.ridge), goal)
+
+
+def _starts(points: Points, goal: Goal) -> list[Fit]:
+    """From k-means on the features as they are and, if their spreads differ much, on standardised ones."""
+    moments = Moments.of(points.matrix, points.weights)
+    variances, views = moments.squares / moments.weight, [points]
+    if (varies := variances > 0).any() and variances.max() > 9 * variances[varies].min():
+        scale = 1 / np.sqrt(np.where(varies, variances, 1.0))
+        views.append(Points.of(points.matrix.rescaled(None, scale), points.weights, points.keys))
+    starts = []
+    for view in views:
+        centres = Centres(kmeans.fit_here(view, kmeans.Goal(goal.k, tol=0.0, seed=goal.seed)).centres)
+        starts.append(_of_clusters(points, centres.nearest(view)))
+    within = np.min([np.einsum("k,kii->i", each.weights, each.covariances) for each in starts], axis=0)
+    # A feature that is constant within each cluster, or everywhere, has no such variance to go by.
+    ridge = _RIDGE * np.where(varies, np.where(within > 1e-18 * variances, within, variances), 1.0)
+    return [Fit(replace(each, covariances=_with_ridge(each.covariances, ridge)), ridge) for each in starts]
+
+
+def _of_clusters(points: Points, labels: Array) -> Mixture:
+    """Each covariance leans on the pooled one as if it were a few more rows, so that none starts flat."""
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    tally = Tally.of(points, labels.astype(np.int32), len(sizes))
+    means, covariances = (
+        tally.sums / tally.weights[:, None],
+        np.empty((len(sizes), points.width, points.width)),
+    )
+    for label, mean in enumerate(means):
+        own = points.take(np.flatnonzero(labels == label))
+        gaps = (own.to_dense() - mean) * np.sqrt(own.masses / tally.weights[label])[:, None]
+        covariances[label] = gaps.T @ gaps
+    weights = tally.weights / tally.weights.sum()
+    pooled = np.diag(np.einsum("k,kii->i", weights, covariances))
+    return Mixture(weights, means, covariances + (pooled - covariances) / (1 + sizes)[:, None, None])
+
+
+def _with_ridge(covariances: Array, ridge: Array) -> Array:
+    covariances = (covariances + covariances.transpose(0, 2, 1)) / 2
+    diagonals = np.einsum("kii->ki", covariances)
+    diagonals += ridge + _ROUNDING * abs(diagonals)
+    return covariances
+
+
+def _em(data: Rows, fit: Fit, goal: Goal) -> Fit:
+    with progress("Gaussian mixture", goal.max_iter) as advance:
+        while fit.iterations < goal.max_iter:
+            found = data.aggregate(fit.mixture.evidence, Evidence.merge)
+            gain = abs(found.log_likelihood - fit.log_likelihood)
+            settled = gain <= max(goal.tol, _SETTLED * found.weights.sum())
+            fit = Fit(_updated(fit, found), fit.ridge, fit.iterations + 1, found.log_likelihood, settled)
+            if gain <= goal.tol:
+                break
+            advance()
+    return fit
+
+
+def _updated(fit: Fit, found: Evidence) -> Mixture:
+    """A component that has no share of any row stays where it is."""
+    alive = found.weights > 0
+    weights = np.where(alive, found.weights, 1.0)
+    moves, seconds = found.sums / weights[:, None], found.products / weights[:, None, None]
+    # The subtraction rounds by a share of the second moments, so the ridge is added before it.
+    covariances = _with_ridge(seconds, fit.ridge) - moves[:, :, None] * moves[:, None, :]
+    covariances[~alive] = fit.mixture.covariances[~alive]
+    return Mixture(found.weights / found.weights.sum(), fit.mixture.means + moves, covariances)

@@ -1,0 +1,139 @@
+"""KMeans and BisectingKMeans, against the mathematics and scikit-learn."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
+
+from firesteel.algorithms.clustering.centres import Centres
+from firesteel.algorithms.clustering.points import Points
+from firesteel.algorithms.clustering.sampling import Size, draw
+from firesteel.core.errors import ConvergenceWarning
+from firesteel.core.groups import Sparse
+from firesteel.engine.local import LocalDataset
+from firesteel.ml.clustering import BisectingKMeans, KMeans
+from tests.clusters.samples import blobs, predictions, same_groups, squared_distances, table, unit
+
+both = pytest.mark.parametrize("learner", [KMeans, BisectingKMeans])
+
+
+@given(
+    st.integers(0, 99),
+    st.integers(1, 70),
+    st.integers(1, 40),
+    st.sampled_from([1e-90, 1.0, 1e90]),
+    st.booleans(),
+)
+def test_the_nearest_centre_and_its_distance_are_exact(seed, width, k, scale, sparse):
+    random = np.random.default_rng(seed)
+    centres = random.normal(size=(k, width))
+    # Rows between two centres, nearer to one by less than float32 can tell.
+    share = 0.5 + random.normal(0, 1e-8, (150, 1))
+    between = share * random.permutation(centres)[0] + (1 - share) * centres[random.integers(k, size=150)]
+    cells = np.vstack([between, random.normal(size=(150, width)) * (random.random((150, width)) < 0.3)])
+    cells, centres = (np.hstack([np.full((len(each), 1), 1e9), each]) * scale for each in (cells, centres))
+    points = Points(Sparse.from_dense(cells) if sparse else cells, None, np.arange(300, dtype=np.uint64))
+    labels, expected = Centres(centres).nearest(points), squared_distances(cells, centres).min(axis=1)
+    found = Centres(centres).distances(points, labels)
+    np.testing.assert_allclose(found, expected, rtol=1e-11, atol=1e-12 * scale**2)
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_sample_stands_for_the_rows_however_uneven_their_weights(remote):
+    random = np.random.default_rng(0)
+    cells, weights = random.normal(3, 1, (60_000, 1)), random.lognormal(0, 3, 60_000)
+    data = LocalDataset(lambda: Points(cells, weights, np.arange(60_000, dtype=np.uint64)).pieces(12))
+    data.remote = remote
+    sample = draw(data, Size(100, 100, 5000), 0)
+    assert sample.rows == 60_000 and 4000 < len(sample.points) < 6500
+    assert sample.points.weights @ sample.points.cells == pytest.approx(weights @ cells, rel=0.01)
+
+
+@pytest.mark.parametrize(("rows", "sparse"), [(500, False), (20_000, False), (8000, True)])
+@pytest.mark.parametrize("measure", ["euclidean", "cosine"])
+def test_a_converged_fit_is_a_fixed_point_of_lloyds_update(rows, sparse, measure):
+    random = np.random.default_rng(1)
+    cells, weights = blobs(rows, 12, 4, apart=1.0)[0], random.random(rows) * (random.random(rows) < 0.9)
+    cells[:, 1:] *= random.random((rows, 11)) < (0.2 if sparse else 1)
+    frame = table(cells, sparse=sparse, w=weights)
+    model = KMeans(k=6, tol=0.0, maxIter=900, weightCol="w", distanceMeasure=measure).fit(frame)
+    cells, centres = unit(cells) if measure == "cosine" else cells, np.array(model.clusterCenters())
+    labels = (distances := squared_distances(cells, centres)).argmin(axis=1)
+    means = np.array([np.average(cells[labels == j], 0, weights[labels == j]) for j in range(6)])
+    np.testing.assert_allclose(centres, unit(means) if measure == "cosine" else means, atol=1e-12)
+    assert (predictions(model, frame) == labels).all() and model.summary.numIter < 900
+    assert model.summary.clusterSizes == np.bincount(labels).tolist()
+    cost = distances.min(axis=1) @ weights / (2 if measure == "cosine" else 1)
+    assert model.summary.trainingCost == pytest.approx(cost, rel=1e-12)
+
+
+@both
+@pytest.mark.parametrize("apart", [0.0, 1.0, 8.0])
+def test_the_cost_is_no_worse_than_scikit_learns(learner, apart):
+    from sklearn import cluster
+
+    cells = blobs(20_000, 6, 12, apart)[0]
+    peers = [getattr(cluster, learner.__name__)(12, max_iter=20, random_state=seed) for seed in range(3)]
+    with threadpool_limits(1):  # Its threads spin on a busy machine.
+        worst = max(peer.fit(cells).inertia_ for peer in peers)
+    assert learner(k=12).fit(table(cells)).summary.trainingCost <= 1.003 * worst
+
+
+@both
+def test_a_few_far_rows_get_a_cluster_though_a_sample_misses_them(learner):
+    cells, truth = blobs(40_000, 3, 3)
+    cells[17], truth[17] = 1e5, 3
+    for seed in range(3):
+        assert same_groups(predictions(learner(k=4, seed=seed).fit(table(cells)), table(cells)), truth)
+
+
+@pytest.mark.parametrize("stage", [KMeans(k=9), KMeans(k=9, initMode="random"), BisectingKMeans(k=9)])
+@pytest.mark.parametrize("sparse", [False, True])
+def test_there_are_no_more_centres_than_distinct_rows(stage, sparse):
+    distinct = np.eye(8)[:3] * [[0.1], [0.7], [1 / 3]]
+    model = stage.fit(table(distinct.repeat([500, 2, 1], axis=0), sparse=sparse))
+    np.testing.assert_allclose(sorted(map(tuple, model.clusterCenters()), reverse=True), distinct, atol=1e-13)
+    assert sorted(model.summary.clusterSizes) == [0] * 6 + [1, 2, 500]
+
+
+def test_a_fit_that_is_cut_short_says_so():
+    with pytest.warns(ConvergenceWarning, match="KMeans did not converge in 1 iterations"):
+        model = KMeans(k=8, maxIter=1, initMode="random").fit(table(blobs(500, 2, 1)[0]))
+    assert model.summary.numIter == 1
+
+
+@pytest.mark.parametrize("mode", ["random", "k-means||"])
+def test_without_iterations_the_centres_are_rows(mode):
+    cells = blobs(6000, 2, 3)[0]
+    centres = KMeans(k=5, maxIter=0, initMode=mode, initSteps=3).fit(table(cells)).clusterCenters()
+    assert len(centres) == 5 and not squared_distances(cells, centres).min(axis=0).any()
+
+
+@pytest.mark.parametrize("rows", [600, 30_000])
+def test_only_large_enough_clusters_are_divided(rows):
+    cells = np.repeat([0.0, 1.0, 100.0, 110.0], np.array([4, 4, 1, 1]) * rows // 10)[:, None]
+    for least, centres in [
+        (rows // 5, [0, 1, 100, 110]),
+        (rows // 5 + 1, [0, 1, 105]),
+        (0.81, [0.5, 105]),
+        (1e9, [21.4]),
+    ]:
+        model = BisectingKMeans(minDivisibleClusterSize=least).fit(table(cells))
+        np.testing.assert_allclose(np.sort(np.ravel(model.clusterCenters())), centres)
+
+
+@pytest.mark.parametrize("measure", ["euclidean", "cosine"])
+def test_the_leaves_are_their_rows_means(measure):
+    (cells, truth), weights = blobs(9000, 10, 5), np.random.default_rng(0).random(9000)
+    model = BisectingKMeans(k=5, weightCol="w", distanceMeasure=measure).fit(frame := table(cells, w=weights))
+    labels = predictions(model, frame)
+    assert same_groups(labels, truth)
+    cells, factor = (unit(cells), 0.5) if measure == "cosine" else (cells, 1)
+    means = np.array([np.average(cells[labels == j], 0, weights[labels == j]) for j in range(5)])
+    np.testing.assert_allclose(model.clusterCenters(), means := unit(means) if measure == "cosine" else means)
+    costs = factor * ((cells - means[labels]) ** 2).sum(axis=1)
+    assert (model.computeCost(frame), model.summary.trainingCost) == pytest.approx(
+        (costs.sum(), costs @ weights)
+    )
+    assert model.computeCost(frame.slice(0, 0)) == 0
