@@ -16,6 +16,7 @@ _HOMES = {
     "pyspark": "firesteel.alias.top",
     "pyspark.errors": "firesteel.sql.utils",
     "pyspark.ml": "firesteel.ml",
+    "pyspark.mllib": "firesteel.mllib",
     "pyspark.sql": "firesteel.sql",
 }
 
@@ -43,9 +44,8 @@ def _our_name(name: str) -> str | None:
     if name in _HOMES:
         return _HOMES[name]
     ours = name.replace("pyspark", "firesteel", 1)
-    return (
-        ours if name.startswith(("pyspark.ml.", "pyspark.sql.")) and importlib.util.find_spec(ours) else None
-    )
+    inside = name.startswith(("pyspark.ml.", "pyspark.mllib.", "pyspark.sql."))
+    return ours if inside and importlib.util.find_spec(ours) else None
 
 
 def is_installed() -> bool:

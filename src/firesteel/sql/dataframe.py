@@ -42,7 +42,7 @@ _LACKING = frozenset(
     """alias approxQuantile checkpoint colRegex corr cov createGlobalTempView createOrReplaceGlobalTempView
     crossJoin crosstab cube exceptAll explain foreach foreachPartition
     freqItems hint intersect intersectAll join localCheckpoint mapInArrow mapInPandas melt offset pandas_api
-    randomSplitAsList rdd repartitionByRange replace rollup sampleBy sortWithinPartitions stat storageLevel
+    randomSplitAsList repartitionByRange replace rollup sampleBy sortWithinPartitions stat storageLevel
     subtract to toJSON unpivot write writeStream writeTo""".split()  # noqa: SIM905
 )
 
@@ -346,6 +346,11 @@ class DataFrame:
         stored, names = [output.stored for output in self._relation.outputs], self.columns
         for block in self._relation.blocks([field.name for field in stored]):
             yield from (named_row(names, row) for row in zip(*(to_python(block.arrow(f)) for f in stored)))
+
+    @property
+    def rdd(self) -> Any:
+        """The rows, as a lazy Python sequence."""
+        return session.RDD(self.toLocalIterator)
 
     def take(self, num: int) -> list[Row]:
         return self.limit(num).collect()

@@ -1,6 +1,7 @@
 """As much of an RDD as the glue in an ML script needs. It is a lazy Python sequence, not an engine."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import chain, islice
 from typing import Any, NoReturn
 
@@ -12,7 +13,7 @@ from firesteel.sql.types import DataType
 
 class RDD:
     def __init__(self, items: Callable[[], Iterable[Any]]) -> None:
-        self._items = items
+        self._items = self._compute = items
 
     def map(self, f: Callable[[Any], Any], preservesPartitioning: bool = False) -> "RDD":
         return RDD(lambda: (f(item) for item in self._items()))
@@ -22,6 +23,18 @@ class RDD:
 
     def filter(self, f: Callable[[Any], Any]) -> "RDD":
         return RDD(lambda: (item for item in self._items() if f(item)))
+
+    def cache(self) -> "RDD":
+        """Keeps the items once they have been read."""
+        self._items = cache(lambda: list(self._compute()))
+        return self
+
+    def persist(self, storageLevel: Any = None) -> "RDD":
+        return self.cache()
+
+    def unpersist(self, blocking: bool = False) -> "RDD":
+        self._items = self._compute
+        return self
 
     def collect(self) -> list[Any]:
         return list(self._items())

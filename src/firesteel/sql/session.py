@@ -38,6 +38,15 @@ class SparkContext:
 
     version = "3.5.6"
 
+    def __init__(self, master: str | None = None, appName: str | None = None) -> None:
+        given = {"spark.master": master, "spark.app.name": appName}
+        if options := {key: value for key, value in given.items() if value is not None}:
+            Builder().config(map=options).getOrCreate()
+
+    @classmethod
+    def getOrCreate(cls) -> "SparkContext":
+        return SparkSession.sparkContext
+
     @property
     def appName(self) -> str | None:
         return settings.conf.get("spark.app.name")
