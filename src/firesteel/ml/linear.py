@@ -11,7 +11,7 @@ from firesteel.algorithms.linear.overview import Mergeable, Overview, survey
 from firesteel.algorithms.linear.space import Fit, Tuning
 from firesteel.algorithms.moments import Moments
 from firesteel.core.dataset import Dataset
-from firesteel.core.errors import ConvergenceWarning, IllegalArgumentException, shown
+from firesteel.core.errors import ConvergenceWarning, IllegalArgumentException
 from firesteel.engine import Frame
 from firesteel.ml import columns
 from firesteel.ml.predictor import M, Predictor
@@ -57,10 +57,7 @@ class LinearLearner(Predictor[M]):
             )
 
     def _check_moments(self, moments: Moments) -> None:
-        if not moments.weight:
-            raise IllegalArgumentException(
-                f"column {shown(self.getWeightCol())} holds only zeros. Give some rows a positive weight."
-            )
+        columns.check_total_weight(moments.weight, next(iter(self._named_by("weightCol")), None))
         columns.check_spread(moments.squares, self.getFeaturesCol())
 
     def _tuning(self) -> Tuning:

@@ -11,14 +11,6 @@ from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
 
 
-class ByScale(NamedTuple):
-    """Derivatives by the parameter of a `ScaledLoss`. The first two are weighted sums."""
-
-    slope: float
-    curvature: float
-    mixed: Callable[[], Array]  # by the parameter and by each row's score
-
-
 class Derivatives(NamedTuple):
     """A weighted sum of losses, with its first and second derivatives by each score."""
 
@@ -26,8 +18,8 @@ class Derivatives(NamedTuple):
     slopes: Array
     curvatures: Array
     coupling: Callable[[int, int], Array] | None = None  # minus the mixed derivative of two outputs
-    by_scale: ByScale | None = None
     notes: Array | None = None  # further weighted sums, for the solver
+    beside: tuple[Array, Array] | None = None  # further slopes and curvatures, whose sums end the notes
 
 
 class Loss(Protocol):
@@ -35,17 +27,23 @@ class Loss(Protocol):
         """`scores` has a row for each output, and may be overwritten. `labels` may have several rows too."""
 
 
-class ScaledLoss:
-    """A loss of one output, with a parameter of its own that is fitted too."""
+@dataclass(frozen=True)
+class Squared:
+    """Half the squared distance of one output from the label, less `centre`."""
 
-    def at(self, scale: float) -> Loss:
-        """Its derivatives include `by_scale`."""
-        raise NotImplementedError
+    centre: float = 0.0
+
+    def __call__(self, scores: Array, labels: Array, weights: Array | None) -> Derivatives:
+        scores -= labels - self.centre if self.centre else labels
+        if weights is None:
+            return Derivatives(float(scores[0] @ scores[0]) / 2, scores, np.ones_like(scores))
+        slopes = scores * weights
+        return Derivatives(float(slopes[0] @ scores[0]) / 2, slopes, weights[None])
 
 
 @dataclass(frozen=True)
 class Binomial:
-    """One output: the log odds of label 1."""
+    """One output: the log odds of label 1. A label may be any share from 0 to 1."""
 
     def __call__(self, scores: Array, labels: Array, weights: Array | None) -> Derivatives:
         losses, curvatures = np.empty((2, *scores.shape))
@@ -82,11 +80,11 @@ def _binomial(
     so the order of a sum inside it would vary from run to run.
     """
     for i in range(len(scores)):
-        sign = 1.0 - 2.0 * labels[i]
-        against = sign * scores[i]
-        small = exp(-abs(against))
+        score = scores[i]
+        small = exp(-abs(score))
+        limit = 1.0 - labels[i] if score > 0 else -labels[i]  # the slope far out on this side
         weight = weights[i] if weighted else 1.0
-        losses[i] = weight * (log1p(small) + (0.0 if against < 0 else against))
+        losses[i] = weight * (log1p(small) + limit * score)
         large = 1.0 / (1.0 + small)
-        scores[i] = weight * sign * (large if against > 0 else small * large)
+        scores[i] = weight * (limit + (-small if score > 0 else small) * large)
         curvatures[i] = weight * small * large * large

@@ -10,8 +10,7 @@ import numpy as np
 
 from firesteel.algorithms.examples import Examples
 from firesteel.algorithms.linear.design import Design
-from firesteel.algorithms.linear.losses import Derivatives, Loss, ScaledLoss
-from firesteel.algorithms.linear.tiles import RowTile, Tile
+from firesteel.algorithms.linear.losses import Loss
 from firesteel.algorithms.moments import Moments
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
@@ -41,11 +40,11 @@ class Packed:
 
 
 class Request(NamedTuple):
-    """`point` holds the coefficients and then the intercept of each output in turn, after any scale."""
+    """`point` holds the coefficients and then the intercept of each output in turn."""
 
     point: Array
     with_hessian: bool
-    loss: Loss | ScaledLoss | None = None  # instead of the one that the solvers share
+    loss: Loss | None = None  # instead of the one that the solvers share
 
     @property
     def summary_bytes(self) -> int:
@@ -116,32 +115,8 @@ def _merge_all(left: list[Evaluation], right: list[Evaluation]) -> list[Evaluati
     return [ours._replace(value=ours.value + theirs.value) for ours, theirs in zip(left, right)]
 
 
-def evaluate(loss: Loss | ScaledLoss, request: Request, block: Packed) -> Evaluation:
+def evaluate(loss: Loss, request: Request, block: Packed) -> Evaluation:
     """The weighted sum over one block."""
-    if not isinstance(loss := request.loss or loss, ScaledLoss):
-        return _evaluate(loss, request, block)
-    own, mixed = np.zeros(2), np.zeros((len(request.point), 3))
-
-    def add(tile: Tile | RowTile, found: Derivatives) -> None:
-        assert found.by_scale
-        own[:] += found.by_scale[:2]
-        if request.with_hessian:
-            tile.add_sums(found.by_scale.mixed(), found.curvatures[0], mixed)
-
-    rest = _evaluate(loss.at(float(request.point[0])), request._replace(point=request.point[1:]), block, add)
-    if (hessian := rest.hessian) is not None:
-        hessian = np.pad(hessian, (1, 0))
-        hessian[0] = hessian[:, 0] = np.append(own[1], block.design.finish_sums(mixed)[0])
-    gradient, diagonal = np.append(own[0], rest.gradient), np.append(own[1], rest.diagonal)
-    return rest._replace(gradient=gradient, diagonal=diagonal, hessian=hessian)
-
-
-def _evaluate(
-    loss: Loss,
-    request: Request,
-    block: Packed,
-    also: Callable[[Tile | RowTile, Derivatives], None] | None = None,
-) -> Evaluation:
     design, width = block.design, len(block.design.scale)
     point = request.point.reshape(-1, width)
     stored, constants, outputs = point * design.scale, point @ design.offset, range(len(point))
@@ -149,7 +124,7 @@ def _evaluate(
     mixed = list(combinations(outputs, 2)) if request.with_hessian else []
     sums = {pair: np.zeros((width + 1, 3)) for pair in own + mixed}
     pairs = {pair: np.zeros((width, width)) for pair in sums if request.with_hessian}
-    value, notes = 0.0, None
+    loss, value, notes, beside = request.loss or loss, 0.0, None, None
     for tile in design.tiles(len(point)):
         labels = block.labels[..., tile.rows]
         scores = np.empty((len(point), labels.shape[-1]))
@@ -160,14 +135,17 @@ def _evaluate(
         value += found.value
         if found.notes is not None:
             notes = found.notes + (0.0 if notes is None else notes)
-        if also:
-            also(tile, found)
+        if found.beside:
+            beside = np.zeros((width + 1, 3)) if beside is None else beside
+            tile.add_sums(*found.beside, beside)
         for a, b in sums:
             curvatures = found.coupling(a, b) if found.coupling and a != b else found.curvatures[a]
             tile.add_sums(found.slopes[a], curvatures, sums[a, b])
             if pairs:
                 tile.add_pairs(curvatures, pairs[a, b])
     gradient, diagonal = map(np.concatenate, zip(*(design.finish_sums(sums[pair]) for pair in own)))
+    if beside is not None:
+        notes = np.concatenate([[] if notes is None else notes, *design.finish_sums(beside)])
     if not pairs:
         return Evaluation(value, gradient, diagonal, None, notes)
     hessian = np.empty((len(point), width, len(point), width))

@@ -16,10 +16,14 @@ class Place(NamedTuple):
     gradient: Array
     loss: Evaluation
 
+    @staticmethod
+    def of(x: Array, loss: Evaluation, penalty: Penalty) -> "Place":
+        return Place(x, loss.value + penalty.value(x), loss.gradient + penalty.l2 * x, loss)
+
 
 def visit(x: Array, penalty: Penalty, with_hessian: bool) -> Solver[Place]:
     loss = yield Request(x, with_hessian)
-    return Place(x, loss.value + penalty.value(x), loss.gradient + penalty.l2 * x, loss)
+    return Place.of(x, loss, penalty)
 
 
 def flat_change(here: Place, x: Array, penalty: Penalty) -> float:

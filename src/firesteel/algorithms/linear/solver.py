@@ -13,7 +13,7 @@ import numpy as np
 
 from firesteel.algorithms.linear.lbfgs import Lbfgs
 from firesteel.algorithms.linear.newton import Newton
-from firesteel.algorithms.linear.objective import Solver
+from firesteel.algorithms.linear.objective import Evaluation, Solver
 from firesteel.algorithms.linear.pace import Pace, Step
 from firesteel.algorithms.linear.penalty import Penalty
 from firesteel.algorithms.linear.search import Place, flat_change, search, visit
@@ -30,8 +30,18 @@ class Solution(NamedTuple):
     converged: bool
 
 
-def minimise(start: Array, penalty: Penalty, terrain: Terrain, max_iter: int, tol: float) -> Solver[Solution]:
-    """An iteration is one step from a fresh Hessian, or two other steps."""
+def minimise(
+    start: Array,
+    penalty: Penalty,
+    terrain: Terrain,
+    max_iter: int,
+    tol: float,
+    follow: Callable[[Evaluation], Penalty] | None = None,
+) -> Solver[Solution]:
+    """An iteration is one step from a fresh Hessian, or two other steps.
+
+    `follow` gives the penalty anew before each step, for a model that is a fixed point and not a minimum.
+    """
     price, jumps = terrain.hessian_price, terrain.jumps.ravel()
     here = yield from visit(np.clip(start, penalty.lower, penalty.upper), penalty, price <= _CHEAP)
     unit, history = terrain.unit or max(here.loss.value, 1e-100), [here.value]
@@ -39,6 +49,8 @@ def minimise(start: Array, penalty: Penalty, terrain: Terrain, max_iter: int, to
     model: Lbfgs | Newton = Lbfgs()
     age, half_done, caution = 0, False, 1.0
     while True:
+        if follow:
+            here = Place.of(here.x, here.loss, penalty := follow(here.loss))
         if here.loss.hessian is not None:
             model, age = Newton(here.loss.hessian, penalty), 0
         steepest = penalty.steepest(here.x, here.gradient)
@@ -56,7 +68,7 @@ def minimise(start: Array, penalty: Penalty, terrain: Terrain, max_iter: int, to
 
         pace.record(step)
         age += 1
-        if (last := pace.is_last(step, history)) and step.stride.max() <= 1e-3:  # not worth a pass
+        if (last := pace.is_last(step, history)) and pace.goes_unchecked(step):
             moved = here._replace(x=target, value=here.value - step.gain)
         elif last:
             moved = yield from search(here, path, 1.0, penalty, with_hessian=False)

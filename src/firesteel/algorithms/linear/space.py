@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from firesteel.algorithms.linear.losses import Loss, ScaledLoss
+from firesteel.algorithms.linear.losses import Loss
 from firesteel.algorithms.linear.objective import Packed, Solver, evaluate, solve_together
 from firesteel.algorithms.linear.overview import Overview
 from firesteel.algorithms.linear.penalty import Penalty
@@ -33,13 +33,14 @@ class Fit(NamedTuple):
     intercepts: Array
     history: list[float]
     converged: bool
-    scale: float = 1.0  # of a `ScaledLoss`, as that loss reads it
+    scale: float = 1.0  # the first coordinate, if the space is `scaled`
 
 
 class Space:
     """For each output, the coefficients of `(feature - centre) * scale` and then the intercept.
 
-    If `scaled`, the loss's own parameter comes first. Bounds have a row per output, intercept last.
+    If `scaled`, a parameter of the loss comes first, which the caller serves.
+    Bounds have a row per output, intercept last.
     """
 
     def __init__(
@@ -112,7 +113,7 @@ class Space:
     def minimise(
         self,
         data: Dataset[Packed],
-        loss: Loss | ScaledLoss,
+        loss: Loss,
         start: Array,
         tunings: Sequence[Tuning],
         terrain: Terrain | None = None,
@@ -126,7 +127,7 @@ class Space:
     def solve(
         self,
         data: Dataset[Packed],
-        loss: Loss | ScaledLoss,
+        loss: Loss,
         tunings: Sequence[Tuning],
         solver: Callable[[Tuning], Solver[Solution]],
     ) -> list[Fit]:

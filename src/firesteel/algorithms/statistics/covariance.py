@@ -20,22 +20,27 @@ _COPIES = 8  # of the square array, in the blocks under way and their working sp
 class Scatter:
     """A constant slot has exactly zero on the diagonal."""
 
-    rows: int
+    rows: float  # or their weight
     mean: Array
     products: Array  # Σ (x - mean)(x - mean)ᵀ
 
     @staticmethod
-    def of(matrix: Matrix) -> "Scatter":
+    def of(matrix: Matrix, weights: Array | None = None, labels: Array | None = None) -> "Scatter":
+        """`labels` become one more slot, at the end."""
         check_width(matrix.width)
         first, *others = matrix.groups
         with np.errstate(invalid="ignore", over="ignore"):
             if others or not isinstance(first, Dense) or first.by_column:
-                return _of_groups(matrix)
-            mean, products = _of_rows(np.asarray(first.columns).T)
-            mean = mean if matrix.centre is None else mean - matrix.centre
+                last = [] if labels is None else [Matrix(matrix.rows, (Dense([labels]),))]
+                return _of_groups(Matrix.side_by_side([matrix, *last]) if last else matrix, weights)
+            found, own = _of_rows(np.asarray(first.columns).T, weights, labels), slice(matrix.width)
+            if matrix.centre is not None:
+                found.mean[own] -= matrix.centre
             if matrix.scale is not None:
-                mean, products = mean * matrix.scale, products * np.outer(matrix.scale, matrix.scale)
-        return Scatter(matrix.rows, mean, products)
+                found.mean[own] *= matrix.scale
+                found.products[own] *= matrix.scale[:, None]
+                found.products[:, own] *= matrix.scale
+        return found
 
     def merge(self, other: "Scatter") -> "Scatter":
         with np.errstate(invalid="ignore", over="ignore"):
@@ -59,34 +64,44 @@ def check_width(width: int) -> None:
     check_fits(_COPIES * 8 * width**2, f"the pairs of {width:,} slots", "Select fewer slots first.")
 
 
-def _of_groups(matrix: Matrix) -> Scatter:
-    moments, size = Moments.of(matrix), matrix.width + 1
+def _of_groups(matrix: Matrix, weights: Array | None) -> Scatter:
+    moments, size = Moments.of(matrix, weights), matrix.width + 1
     design = Design.of(matrix, moments.mean).rescaled(np.append(moments.mean, 0.0), np.ones(size))
     sums, pairs = np.zeros((size + 1, 3)), np.zeros((size, size))
     for tile in design.tiles(0):
-        ones = np.ones(tile.rows.stop - tile.rows.start)
-        tile.add_sums(ones, ones, sums)
-        tile.add_pairs(ones, pairs)
+        own = np.ones(tile.rows.stop - tile.rows.start) if weights is None else weights[tile.rows]
+        tile.add_sums(own, own, sums)
+        tile.add_pairs(own, pairs)
     products = design.finish_gram(sums, pairs)[:-1, :-1]
     np.fill_diagonal(products, moments.squares)
-    return Scatter(matrix.rows, moments.mean, products)
+    return Scatter(matrix.rows if weights is None else moments.weight, moments.mean, products)
 
 
-def _of_rows(values: Array) -> tuple[Array, Array]:
-    """Measuring from the first row keeps the digits of a column far from zero, and needs one reading."""
-    rows, width = values.shape
+def _of_rows(values: Array, weights: Array | None, labels: Array | None) -> Scatter:
+    """Measuring from the heaviest row keeps the digits of a column far from zero, and needs one reading."""
+    rows = len(values)
+    last = np.empty((rows, 0)) if labels is None else labels[:, None]
+    roots, total = (np.ones(rows), rows) if weights is None else (np.sqrt(weights), float(weights.sum()))
+    heaviest = roots.argmax()
+    origin = np.append(values[heaviest], last[heaviest])
+    width = len(origin)
     step = max(_STRIP_CELLS // max(width, 1), 4 * width)
     strip, sums, products = np.empty((min(step, rows), width)), np.zeros(width), np.zeros((width, width))
     for low in range(0, rows, step):
-        shifted = strip[: rows - low]
-        _shift(values[low : low + step], values[0], shifted, sums)
+        shifted, part = strip[: rows - low], slice(low, low + step)
+        _shift(values[part], last[part].ravel(), roots[part], origin, shifted, sums)
         products += shifted.T @ shifted
-    return values[0] + sums / rows, products - np.outer(sums, sums) / rows
+    return Scatter(total, origin + sums / total, products - np.outer(sums, sums) / total)
 
 
 @kernel
-def _shift(values: Array, origin: Array, out: Array, sums: Array) -> None:
+def _shift(values: Array, last: Array, roots: Array, origin: Array, out: Array, sums: Array) -> None:
+    """`last` is one more column, unless it is empty."""
     for row in range(len(values)):
-        for slot in range(len(origin)):
-            out[row, slot] = gap = values[row, slot] - origin[slot]
-            sums[slot] += gap
+        root = roots[row]
+        for slot in range(values.shape[1]):
+            out[row, slot] = gap = (values[row, slot] - origin[slot]) * root
+            sums[slot] += gap * root
+    for row in range(len(last)):
+        out[row, -1] = gap = (last[row] - origin[-1]) * roots[row]
+        sums[-1] += gap * roots[row]

@@ -94,12 +94,6 @@ class LogisticRegression(
             )
         return lower, upper
 
-    def _check_threshold_count(self, classes: int) -> None:
-        if (thresholds := self._optional(self.thresholds)) is not None and len(thresholds) != classes:
-            raise IllegalArgumentException(
-                f"thresholds has {len(thresholds)} values for {classes} classes. Give one per class."
-            )
-
     def _model(self, frame: Frame, fit: Fit, classes: int, shape: Shape) -> LogisticRegressionModel:
         self._warn_unless_converged(fit)
         model = self._adopt(
