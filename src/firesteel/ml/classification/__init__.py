@@ -4,6 +4,12 @@ from firesteel.ml.classification.bayes import NaiveBayes, NaiveBayesModel
 from firesteel.ml.classification.logistic import LogisticRegression
 from firesteel.ml.classification.logistic_model import LogisticRegressionModel
 from firesteel.ml.classification.one_vs_rest import OneVsRest, OneVsRestModel
+from firesteel.ml.classification.perceptron import (
+    MultilayerPerceptronClassificationModel,
+    MultilayerPerceptronClassificationSummary,
+    MultilayerPerceptronClassificationTrainingSummary,
+    MultilayerPerceptronClassifier,
+)
 from firesteel.ml.classification.summary import (
     BinaryLogisticRegressionSummary,
     BinaryLogisticRegressionTrainingSummary,
@@ -46,6 +52,10 @@ __all__ = [
     "LogisticRegressionModel",
     "LogisticRegressionSummary",
     "LogisticRegressionTrainingSummary",
+    "MultilayerPerceptronClassificationModel",
+    "MultilayerPerceptronClassificationSummary",
+    "MultilayerPerceptronClassificationTrainingSummary",
+    "MultilayerPerceptronClassifier",
     "NaiveBayes",
     "NaiveBayesModel",
     "OneVsRest",
