@@ -1,6 +1,12 @@
 """Classifiers."""
 
 from firesteel.ml.classification.bayes import NaiveBayes, NaiveBayesModel
+from firesteel.ml.classification.factorization import (
+    FMClassificationModel,
+    FMClassificationSummary,
+    FMClassificationTrainingSummary,
+    FMClassifier,
+)
 from firesteel.ml.classification.logistic import LogisticRegression
 from firesteel.ml.classification.logistic_model import LogisticRegressionModel
 from firesteel.ml.classification.one_vs_rest import OneVsRest, OneVsRestModel
@@ -42,6 +48,10 @@ __all__ = [
     "BinaryRandomForestClassificationTrainingSummary",
     "DecisionTreeClassificationModel",
     "DecisionTreeClassifier",
+    "FMClassificationModel",
+    "FMClassificationSummary",
+    "FMClassificationTrainingSummary",
+    "FMClassifier",
     "GBTClassificationModel",
     "GBTClassifier",
     "LinearSVC",
