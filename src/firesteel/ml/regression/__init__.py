@@ -1,5 +1,6 @@
 """Regressors."""
 
+from firesteel.ml.regression.factorization import FMRegressionModel, FMRegressor
 from firesteel.ml.regression.generalized import GeneralizedLinearRegression, GeneralizedLinearRegressionModel
 from firesteel.ml.regression.generalized_summary import (
     GeneralizedLinearRegressionSummary,
@@ -23,6 +24,8 @@ __all__ = [
     "AFTSurvivalRegressionModel",
     "DecisionTreeRegressionModel",
     "DecisionTreeRegressor",
+    "FMRegressionModel",
+    "FMRegressor",
     "GBTRegressionModel",
     "GBTRegressor",
     "GeneralizedLinearRegression",
