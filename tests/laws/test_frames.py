@@ -23,9 +23,13 @@ KINDS = {
 }
 
 
+def as_lists(values):
+    return [as_lists(each) if isinstance(each, np.ndarray) else each for each in values]
+
+
 def without_nan(columns):
     """pandas has only NaN for a missing number, and holds a list as an array."""
-    lists = {name: [list(v) if isinstance(v, np.ndarray) else v for v in vs] for name, vs in columns.items()}
+    lists = {name: as_lists(vs) for name, vs in columns.items()}
     return {name: [None if v != v else v for v in values] for name, values in lists.items()}
 
 

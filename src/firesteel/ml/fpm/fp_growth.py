@@ -106,7 +106,7 @@ class FPGrowthModel(_FPGrowthParams, RowModel):
                 return replace(self._suggester[1], items=items.cast(kind))
             except pa.ArrowInvalid:
                 pass
-        raise WrongType(source, type_name(list_type(items.type)), "Cast it to the type that was fitted.")
+        raise WrongType(source, f"a list of {type_name(items.type)}", "Cast it to the type that was fitted.")
 
     def _operations(self, schema: Schema) -> list[Operation]:
         output, source = self._prediction(schema), schema[self.getItemsCol()]
