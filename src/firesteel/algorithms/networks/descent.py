@@ -1,0 +1,144 @@
+"""Gradient descent and AdamW. A step that makes the objective worse is taken back and shortened."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate, count
+from typing import NamedTuple
+
+import numpy as np
+
+from firesteel.algorithms.linear.objective import Evaluation
+from firesteel.algorithms.linear.penalty import Penalty
+from firesteel.algorithms.linear.search import Place, search
+from firesteel.algorithms.networks.schedule import (
+    Batch,
+    Fit,
+    Learning,
+    Question,
+    Stage,
+    has_levelled,
+    on,
+    ridge,
+)
+from firesteel.core.arrays import Array
+
+_MEMORY = 3  # A step may go uphill, but no higher than the objective was within so many steps.
+_RECOVERY = 1.1
+_GENTLE_RATE = 0.05
+
+
+class Move(NamedTuple):
+    """A step at full length, and the penalty under which it goes downhill."""
+
+    step: Array
+    penalty: Penalty
+
+
+@dataclass
+class GradientDescent:
+    """On the loss plus `l2·x²/2`. If `fading`, step `t` is shorter by `√t`."""
+
+    rates: Array | float
+    l2: Array | float = 0.0
+    fading: bool = False
+
+    first_length = 1.0
+
+    def move(self, point: Array, gradient: Array, iteration: int) -> Move:
+        rates = self.rates / math.sqrt(iteration) if self.fading else self.rates
+        # The divisor keeps a strong penalty on one weight from overshooting, and holding back all the rest.
+        return Move(-rates * (gradient + self.l2 * point) / (1 + rates * self.l2), ridge(self.l2))
+
+    def forget(self) -> None:
+        """It keeps nothing."""
+
+
+@dataclass
+class AdamW:
+    """A step at the full rate also takes `rates * decay` of each weight away. It ends with shorter steps."""
+
+    rates: Array
+    decay: Array
+    iterations: int
+    momentum: Array | float = 0.0
+    power: Array | float = 0.0
+    pushes: int = 0
+
+    @property
+    def first_length(self) -> float:
+        """Its first step moves every weight by the whole rate, however slight the slope."""
+        return min(1.0, _GENTLE_RATE / float(self.rates.max()))
+
+    def move(self, point: Array, gradient: Array, iteration: int) -> Move:
+        self.pushes += 1
+        self.momentum = 0.9 * self.momentum + 0.1 * gradient
+        self.power = 0.999 * self.power + 0.001 * gradient**2
+        size = np.sqrt(self.power / (1 - 0.999**iteration)) + 1e-8
+        rates = self.rates * min(1.0, 5 * (1 - (iteration - 1) / self.iterations))
+        pull = self.momentum / (1 - 0.9**self.pushes) / size + self.decay * point
+        return Move(-rates * pull / (1 + rates * self.decay), ridge(self.decay * size))
+
+    def forget(self) -> None:
+        self.momentum, self.pushes = 0.0, 0
+
+
+class Batching(NamedTuple):
+    """Each iteration draws this fraction of the rows."""
+
+    fraction: float = 1.0
+    seed: int = 0
+
+    def measure(self, point: Array, stage: Stage, draws: Iterator[int]) -> Learning[tuple[Batch, Evaluation]]:
+        """On a fresh batch that is not empty."""
+        while True:
+            batch = Batch(
+                stage.sample, min(1.0, self.fraction / stage.sample.share), (self.seed, next(draws))
+            )
+            if not math.isnan((loss := (yield Question(point, batch))).value):
+                return batch, loss
+
+
+def descend(
+    start: Array,
+    rule: GradientDescent | AdamW,
+    stages: Sequence[Stage],
+    batching: Batching,
+    tol: float,
+    reported: Callable[[Array, float], float] = lambda point, loss: loss,
+) -> Learning[Fit]:
+    """`reported` turns a point and its loss into an entry of the history."""
+    point, length, draws, history, converged = start, rule.first_length, count(), list[float](), False
+    for stage in stages:
+        _, loss = yield from batching.measure(point, stage, draws)
+        history[-1:], converged = [reported(point, loss.value)], False
+        falls = deque[float](maxlen=_MEMORY)
+        while math.isfinite(loss.value) and len(history) <= stage.stop and not converged:
+            step, penalty = rule.move(point, loss.gradient, len(history))
+            batch, ahead = yield from batching.measure(target := point + length * step, stage, draws)
+            here, there = Place.of(point, loss, penalty), Place.of(target, ahead, penalty)
+            highest = max(accumulate(reversed(falls), initial=0.0))
+            if there.value > here.value + highest and batch.fraction < 1:  # It may just be a harder batch.
+                here = Place.of(point, (yield Question(point, batch)), penalty)
+            if there.value <= here.value + highest:
+                # A small batch cannot be trusted to show that a step is too long.
+                length = min(1.0 if batch.fraction == 1 else rule.first_length, length * _RECOVERY)
+            else:
+                if here.gradient @ step >= 0:
+                    rule.forget()
+                    step = rule.move(point, here.loss.gradient, len(history)).step
+                path = partial(_along, point, step)
+                there = yield from on(batch, search(here, path, length / 2, penalty, False))
+                length = float(abs(there.x - point).max() / abs(step).max()) if there is not here else length
+            falls.append(here.value - there.value)
+            moved = np.linalg.norm(there.x - point) / max(float(np.linalg.norm(there.x - start)), 1.0)
+            point, loss = there.x, there.loss
+            converged = bool(moved < tol or not moved) and batch.fraction == 1
+            history.append(reported(point, loss.value))
+    return Fit(point, history, converged or has_levelled(history), math.isfinite(loss.value))
+
+
+def _along(point: Array, step: Array, length: float) -> Array:
+    return point + length * step
