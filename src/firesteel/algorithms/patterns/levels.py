@@ -67,11 +67,10 @@ class Frontier(NamedTuple):
         low, high = ranges[0, 0], ranges[-1].max()
         return Frontier(self.paths[span], self.counts[span], ranges - low, self.steps[low:high])
 
-    def grown(self, counts: Array, least: int) -> Level:
-        """The candidates that were counted so often."""
-        found = np.flatnonzero(counts >= least)
-        _extend(self, found, paths := np.empty((len(found), self.paths.shape[1] + 1), np.int32))
-        return Level(paths, counts[found])
+    def paths_of(self, candidates: Array) -> Array:
+        """For rising numbers of candidates."""
+        _extend(self, candidates, paths := np.empty((len(candidates), self.paths.shape[1] + 1), np.int32))
+        return paths
 
 
 @kernel(_nrt=False, forceinline=True)

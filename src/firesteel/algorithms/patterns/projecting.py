@@ -12,6 +12,18 @@ from firesteel.core.jit import kernel
 from firesteel.core.utf8 import S, U
 
 
+@kernel(_nrt=False)
+def count_pairs(index: Index, frontier: Frontier, counts: Array) -> None:
+    """`count_by_projecting` for single items of baskets, whose candidates are all the ranks below theirs."""
+    before = 0
+    for path in range(len(frontier.paths)):
+        rank, own = frontier.paths[path, 0] >> 1, counts[before:]
+        for entry in index.holders[index.holder_starts[rank] : index.holder_starts[rank + 1]]:
+            for later in range(U(entry + 1), U(index.set_ends[U(entry)])):
+                own[U(index.ranks[later])] += 1
+        before += rank
+
+
 @kernel
 def count_by_projecting(index: Index, frontier: Frontier, counts: Array) -> None:
     """Adds to each candidate's count."""

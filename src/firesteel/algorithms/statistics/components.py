@@ -124,10 +124,16 @@ def _by_rows(factors: Dataset[Any], count: int) -> Eigenpairs | None:
         return None
     parts = [sparse.csr_array(b.cells.entries[::-1], (b.cells.rows, b.cells.width)) for b in blocks]
     turned = sparse.vstack(parts, "csr").T.tocsr()
-    starts, rows = turned.indptr.astype(np.int64), turned.indices.astype(np.int32)
-    edges = [0, *starts.searchsorted(np.linspace(0, turned.nnz, 5)[1:-1]), turned.shape[0]]
-    spans = [slice(low, high) for low, high in pairwise(edges) if low < high]
-    pieces = [Factor(Sparse(starts[s.start : s.stop + 1], rows, turned.data, turned.shape[1])) for s in spans]
+    # The order of its rows changes nothing, and loops of one length are predicted.
+    ordered = turned[np.argsort(np.diff(turned.indptr), kind="stable")]
+    starts, rows = ordered.indptr.astype(np.int64), ordered.indices.astype(np.int32)
+    edges = np.unique(
+        starts.searchsorted(np.linspace(0, turned.nnz, 1 + max(2 * min(turned.nnz >> 19, 8), 1)))
+    )
+    pieces = [
+        Factor(Sparse(starts[low : high + 1], rows, ordered.data, turned.shape[1]))
+        for low, high in pairwise([0, *edges[1:-1], len(starts) - 1])
+    ]
     left = _by_slots(factors.tasks(lambda piece: piece, pieces), turned.shape[1], count)
     right = turned @ left.vectors.T
     well_scaled = left.values[-1] > 1e-4 * left.values[0]

@@ -33,7 +33,7 @@ class Eigenpairs:
 
 def largest(times: Callable[[Array], Array], width: int, count: int, block: int) -> Eigenpairs:
     """`times` multiplies each row of an array by the matrix, and is given `block` rows at once."""
-    kept = count + max(count // 4, block)
+    kept = count + max(count // 2, block)
     room = kept + max(count, 8 * block)
     check_fits(8 * width * (room + kept + 4 * block), f"{count:,} components of {width:,} slots", "Lower k.")
     if width < room + 2 * block:
@@ -66,7 +66,7 @@ def _iterate(times: Callable[[Array], Array], basis: "_Basis", count: int, kept:
             settled = max(good, settled)
             if is_full:
                 basis.restart(ritz)
-            due = basis.size + basis.size // 10
+            due = basis.size + count - good  # Looking costs as much as a small step.
     raise IllegalArgumentException(f"only {settled} of {count} components converged. Choose another k.")
 
 

@@ -41,4 +41,6 @@ def rows_of(frame: Frame, column: str, shape: tuple[int, str, str]) -> Dataset[R
 
 def with_frequencies(name: str, lists: pa.ChunkedArray, patterns: Patterns) -> pa.Table:
     schema = pa.schema([pa.field(name, lists.type, False), pa.field("freq", pa.int64(), False)])
-    return pa.table([lists, np.concatenate([level.counts for level in patterns.levels])], schema)
+    return pa.table(
+        [lists, np.concatenate([level.counts for level in patterns.levels], dtype=np.int64)], schema
+    )
