@@ -14,7 +14,7 @@ from firesteel.algorithms.examples import Examples
 from firesteel.algorithms.linear.detours import intercepted
 from firesteel.algorithms.linear.losses import Derivatives
 from firesteel.algorithms.linear.objective import Evaluation, Packed, Request, Solver
-from firesteel.algorithms.linear.overview import ClassWeights, Overview
+from firesteel.algorithms.linear.overview import Overview
 from firesteel.algorithms.linear.series import exp
 from firesteel.algorithms.linear.solver import Solution, minimise
 from firesteel.algorithms.linear.space import Fit, Space, Tuning
@@ -28,11 +28,22 @@ _TIME = -2  # the coordinate of `1 / σ`, before the intercept
 
 
 def with_time_as_feature(block: Examples) -> Examples:
-    """From labels that have a row of times and a row of events."""
-    times = Matrix(block.features.rows, (Dense([np.log(block.labels[0])]),))
-    return replace(
-        block, features=Matrix.side_by_side([block.features, times]), labels=block.labels[1].copy()
-    )
+    """For labels that have a row of log times and a row of events."""
+    times = Matrix(block.features.rows, (Dense([block.labels[0]]),))
+    return replace(block, features=Matrix.side_by_side([block.features, times]))
+
+
+@dataclass(frozen=True)
+class Times:
+    events: float
+    longest: float  # as a logarithm
+
+    @staticmethod
+    def of(block: Packed) -> "Times":
+        return Times(float(block.labels[1].sum()), float(block.labels[0].max()))
+
+    def merge(self, other: "Times") -> "Times":
+        return Times(self.events + other.events, max(self.longest, other.longest))
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,7 @@ class Hazard:
 
     def __call__(self, scores: Array, labels: Array, weights: Array | None) -> Derivatives:
         losses, curvatures = np.empty((2, *scores.shape))
-        _hazard(scores[0], labels, losses[0], curvatures[0])
+        _hazard(scores[0], labels[1], losses[0], curvatures[0])
         return Derivatives(float(losses.sum()), scores, curvatures)
 
 
@@ -55,17 +66,18 @@ def _hazard(scores: Array, events: Array, losses: Array, curvatures: Array) -> N
 
 
 def fit_survival(
-    data: Dataset[Packed], overview: Overview[ClassWeights], intercept: bool, tunings: Sequence[Tuning]
+    data: Dataset[Packed], overview: Overview[Times], intercept: bool, tunings: Sequence[Tuning]
 ) -> list[Fit]:
     """`scale` is σ. Some row must have an event, and the times must leave a spread to explain."""
     moments = overview.moments
-    events, std = overview.labels.weights[1] / moments.weight, moments.std
+    events, std = overview.labels.events / moments.weight, moments.std
     if not intercept:
         std[-1] = math.hypot(std[-1], moments.mean[-1])
     space = Space(overview, intercept, std=std)
-    # The optimum without features if nothing is censored, save that it is gentler on outlying times.
+    # Near the optimum without features. Newton's steps would be slow to tame a hazard that starts too high.
     start = space.start(math.log(events) - 0.5)
-    start[_TIME] = 1.0
+    highest = (overview.labels.longest - space.centre[_TIME]) / std[-1]
+    start[_TIME] = 1 / max(1.0, highest / math.log(moments.weight + 1))
     terrain = replace(space.terrain(data.remote), unit=events)
 
     def with_scale(request: Request) -> Solver[Evaluation]:

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from firesteel.algorithms.examples import Examples
 from firesteel.algorithms.linear.objective import Packed
-from firesteel.algorithms.linear.overview import ClassWeights, Overview
-from firesteel.algorithms.linear.survival import fit_survival, with_time_as_feature
+from firesteel.algorithms.linear.overview import Overview
+from firesteel.algorithms.linear.survival import Times, fit_survival, with_time_as_feature
 from firesteel.core.arrays import Array
 from firesteel.core.attributes import Slots
 from firesteel.core.block import Block
@@ -139,23 +139,23 @@ class AFTSurvivalRegression(AFTSurvivalRegressionParams, LinearLearner[AFTSurviv
                 columns.refuse_value(block, label, bad, "Times must be above 0: drop or shift those rows.")
             if (bad := (events != 0) & (events != 1)).any():
                 columns.refuse_value(block, censor, bad, "Use 1 for an event, and 0 for a censored row.")
-            return np.stack([times, events])
+            return np.stack([np.log(times), events])
 
         return [label, censor], read
 
     def _examples(self, frame: Frame) -> Dataset[Examples]:
         return super()._examples(frame).map(with_time_as_feature)
 
-    def _label_survey(self) -> Callable[[Packed], ClassWeights]:
-        return ClassWeights.of
+    def _label_survey(self) -> Callable[[Packed], Times]:
+        return Times.of
 
     def _shape_key(self) -> Hashable:
         return self.getFitIntercept()
 
     def _fit_alike(
-        self, frame: Frame, data: Dataset[Packed], overview: Overview[ClassWeights], alike: Sequence[Self]
+        self, frame: Frame, data: Dataset[Packed], overview: Overview[Times], alike: Sequence[Self]
     ) -> list[AFTSurvivalRegressionModel]:
-        if len(overview.labels.weights) < 2:
+        if not overview.labels.events:
             raise IllegalArgumentException(
                 f"column {shown(self.getCensorCol())} holds only 0, so no event was seen. "
                 "Use 1 for an event, and 0 for a censored row."
