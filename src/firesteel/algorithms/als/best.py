@@ -88,7 +88,8 @@ def _ordered(bits: Any) -> Any:
 @kernel(_nrt=False)
 def _replace_least(heaps: Array, row: int, key: int) -> None:
     place, size = 0, heaps.shape[1]
-    while (child := 2 * place + 1) < size:
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
         child += heaps[row, np.uint64(min(child + 1, size - 1))] < heaps[row, np.uint64(child)]
         if heaps[row, np.uint64(child)] >= key:
             break

@@ -92,16 +92,15 @@ class _Step:
         return self.terms._replace(table=self.terms.table.astype(np.float64))
 
     def solve(self, rows: Array, short: bool) -> Array:
-        with np.errstate(all="ignore"):
-            solved, healths = self._run(self.terms, rows, short)
-            if not np.isfinite(solved.sum()):
-                healths[~np.isfinite(solved).all(axis=1)] = 0
-            if (doubtful := ~(healths > _HEALTHY)).any():
-                solved[doubtful] = self._run(self.precise, rows[doubtful], short)[0]
-                if not (np.abs(solved) < 1e30).all():
-                    raise IllegalArgumentException(
-                        "the factors overflowed. Divide the ratings by a large constant, or raise regParam."
-                    )
+        solved, healths = self._run(self.terms, rows, short)
+        if not _in_range(solved).all():
+            healths[~_in_range(solved).all(axis=1)] = 0
+        if (doubtful := ~(healths > _HEALTHY)).any():
+            solved[doubtful] = self._run(self.precise, rows[doubtful], short)[0]
+            if not _in_range(solved).all():
+                raise IllegalArgumentException(
+                    "the factors overflowed. Divide the ratings by a large constant, or raise regParam."
+                )
         return solved if self.basis is None else solved @ self.basis.T
 
     def _run(self, terms: Terms, rows: Array, short: bool) -> tuple[Array, Array]:
@@ -112,3 +111,8 @@ class _Step:
         else:
             (equations.solve_short_rows if short else equations.solve_rows)(*given)
         return made
+
+
+def _in_range(numbers: Array) -> Array:
+    """Whether sums of their squares still fit a float32."""
+    return np.abs(numbers) < 1e16

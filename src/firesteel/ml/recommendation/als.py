@@ -73,10 +73,11 @@ class ALS(Learner[ALSModel], _ALSParams):
             seed=self.getSeed(),
         )
         many, few = ratings.fit(settings, advance)
-        if not isinstance(many, Factors):
-            many = many.keep(self.getFinalStorageLevel())
-            many = many if many.remote else Factors.merged(many.collect(), settings.rank)
-        larger, smaller = Table(many, settings.rank, ratings.wide), Table.of(few)
+        if isinstance(many, Factors):
+            larger = Table.of(many)
+        else:
+            larger = Table.kept(many, settings.rank, ratings.wide, self.getFinalStorageLevel())
+        smaller = Table.of(few)
         return ALSModel(larger, smaller) if ratings.more_users else ALSModel(smaller, larger)
 
 

@@ -31,6 +31,12 @@ class Table:
     def of(factors: Factors) -> "Table":
         return Table(factors, factors.vectors.shape[1], is_wide(factors.ids))
 
+    @staticmethod
+    def kept(data: Dataset[Factors], rank: int, wide: bool, level: str = "MEMORY_AND_DISK") -> "Table":
+        """Computed now, and left on the cluster unless it is small."""
+        data = data.keep(level)
+        return Table(data if data.remote else Factors.merged(data.collect(), rank), rank, wide)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Table, (self.whole, self.rank, self.wide)
 
@@ -80,14 +86,16 @@ class Table:
 
     @staticmethod
     def load(folder: Folder, name: str, rank: int, *, may_stay: bool) -> "Table":
-        """Beside a live Spark, a large table may stay in its files, which executors then read."""
+        """Beside a live Spark, a large table may go from its files straight to the executors."""
         if may_stay and (spark := live_session()) and _reachable(spark, folder):
             from firesteel.engine.derived import session_tasks
 
             if folder.table_bytes(name) > session_tasks().driver_bytes:
                 stored = spark.read.parquet(folder.spark_path(name))
                 data = open_frame(stored).dataset(["id", FEATURES.name])
-                return Table(data.map(partial(_stored_block, rank)), rank, dict(stored.dtypes)["id"] != "int")
+                return Table.kept(
+                    data.map(partial(_stored_block, rank)), rank, dict(stored.dtypes)["id"] != "int"
+                )
         table = folder.read_table(name)
         return Table.of(_factors(table["id"].combine_chunks(), table[FEATURES.name].combine_chunks(), rank))
 
@@ -113,9 +121,7 @@ def _stored_block(rank: int, block: Block) -> Factors:
     try:
         return _factors(block.columns["id"], block.columns[FEATURES.name], rank)
     except ValueError as error:
-        raise IllegalArgumentException(
-            f"the saved model is damaged: {error}. Copy or save it again."
-        ) from None
+        raise IllegalArgumentException(f"{error}. It is damaged, so copy or save it again.") from None
 
 
 def _factors(ids: pa.Array, lists: pa.Array, rank: int) -> Factors:
