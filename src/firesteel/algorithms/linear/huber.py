@@ -6,6 +6,7 @@ A row's loss is σ·(1 + H(residual / σ)) / 2, where H is the square up to ε a
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -88,67 +89,49 @@ def fit_huber(
     size = math.hypot(math.sqrt(labels.squares[0] / labels.weight), labels.mean[0] - centre)
     space, loss = Space(overview, intercept, scaled=True, size=size), Huber(centre, epsilon, size)
     terrain = space.terrain(data.remote)
-    fits = space.solve(data, loss, tunings, lambda tuning: _Descent(loss, space, terrain).solve(tuning))
+    fits = space.solve(data, loss, tunings, partial(_descend, loss, space, terrain))
     return [fit._replace(intercepts=fit.intercepts + centre, scale=fit.scale * size) for fit in fits]
 
 
-class _Descent:
+def _descend(loss: Huber, space: Space, terrain: Terrain, tuning: Tuning) -> Solver[Solution]:
     """The first coordinate is the scale, as a multiple of that of `loss`.
 
     If about half the rows fit exactly, the best scale is zero, and there the loss has corners that would
     trap a solver. So the scale has a floor, which is lowered only when the fit has settled on it.
     """
+    penalty, point, floor, before = space.penalty(tuning), space.start(scale=1.0), _FIRST_FLOOR, None
+    history: list[float] = []
+    while True:
+        penalty = replace(penalty, lower=np.append(floor, penalty.lower[1:]))
+        steps = minimise(point, penalty, terrain, tuning.max_iter - len(history[1:]), tuning.tol)
+        found = yield from intercepted(steps, partial(_at_scale, loss))
+        history += found.history[1:] or found.history if history else found.history
+        point, scale = found.point, found.point[0]
+        held = scale <= 1.01 * floor and floor > _LAST_FLOOR
+        if not held or len(history) > tuning.max_iter:
+            return Solution(point, np.minimum.accumulate(history).tolist(), found.converged and not held)
+        terrain = replace(terrain, unit=max(history[-1], 1e-6 * loss.sigma))
+        floor = max(min(floor / 10, _FIRST_FLOOR * history[-1] / loss.sigma), _LAST_FLOOR)
+        if before is not None:  # Until a row changes sides, the optimum moves in a straight line.
+            point = point + (point - before) * (0.9 * scale / (before[0] - scale))
+        before = found.point
 
-    def __init__(self, loss: Huber, space: Space, terrain: Terrain) -> None:
-        self.loss, self.space, self.terrain, self.floor = loss, space, terrain, _FIRST_FLOOR
 
-    def solve(self, tuning: Tuning) -> Solver[Solution]:
-        penalty, point, before = self.space.penalty(tuning), self.space.start(scale=1.0), None
-        history: list[float] = []
-        terrain = self.terrain
-        while True:
-            steps = minimise(point, penalty, terrain, tuning.max_iter - len(history), tuning.tol)
-            found = yield from intercepted(steps, self._answer)
-            history += found.history if not history else found.history[1:] or found.history
-            point, left = found.point, len(history) <= tuning.max_iter
-            if not (left and self._is_held(point[0]) and self.floor > _LAST_FLOOR):
-                done = found.converged and (left or not self._is_held(point[0]))
-                return Solution(point, np.minimum.accumulate(history).tolist(), done)
-            terrain = replace(terrain, unit=max(history[-1], 1e-6 * self.loss.sigma))
-            self.floor = max(min(self.floor / 10, _FIRST_FLOOR * history[-1] / self.loss.sigma), _LAST_FLOOR)
-            if before is not None:  # Until a row changes sides, the optimum moves in a straight line.
-                point = point + (before - point) * (
-                    (max(self.floor, point[0] / 10) - point[0]) / (before[0] - point[0])
-                )
-            before = found.point
-
-    def _is_held(self, scale: float) -> bool:
-        return scale <= 1.01 * self.floor
-
-    def _answer(self, request: Request) -> Solver[Evaluation]:
-        scale, point = float(request.point[0]), request.point[1:]
-        if not scale > self.floor / 2:
-            return Evaluation(math.inf, request.point, request.point, None)
-        found = yield Request(point, request.with_hessian, replace(self.loss, sigma=scale * self.loss.sigma))
-        return self._bordered(found, scale)
-
-    def _bordered(self, found: Evaluation, scale: float) -> Evaluation:
-        """Adds the scale's derivatives. The curvature is the true one only where Newton's step is safe."""
-        assert found.notes is not None
-        size, (mixed, ceilings) = self.loss.sigma, found.notes[2:].reshape(2, -1)
-        slope, curvature, sigma = *found.notes[:2], scale * size
-        inside = curvature * sigma  # the mean square of the standardised residuals that are within ε
-        if slope >= 0 and self._is_held(scale):
-            slope, curvature, mixed = 0.0, 1 / sigma, 0 * mixed
-        elif abs(slope) > 0.25 * inside:
-            # Far from its best, the scale goes by itself to where it would be if no row changed sides.
-            ratio = math.sqrt(inside / (inside + 2 * slope)) if inside + 2 * slope > 0 else math.inf
-            ratio = min(max(ratio, 0.1, min(self.floor / scale, 1.0)), 3.0)
-            curvature, mixed = slope / (1 - ratio) / sigma, 0 * mixed
-        # A rare category whose rows are all outliers has too little curvature to stop its step.
-        diagonal = np.append(curvature * size**2, np.maximum(found.diagonal * (1 + 1e-12), 0.55 * ceilings))
-        if (hessian := found.hessian) is not None:
-            hessian = np.pad(hessian, (1, 0))
-            hessian[0, 1:] = hessian[1:, 0] = mixed * size
-            np.fill_diagonal(hessian, diagonal)
-        return Evaluation(found.value, np.append(slope * size, found.gradient), diagonal, hessian)
+def _at_scale(loss: Huber, request: Request) -> Solver[Evaluation]:
+    """Adds the scale's derivatives. The curvature is the true one only where Newton's step is safe."""
+    size, sigma = loss.sigma, float(request.point[0]) * loss.sigma
+    found = yield Request(request.point[1:], request.with_hessian, replace(loss, sigma=sigma))
+    assert found.notes is not None
+    (slope, curvature), (mixed, ceilings) = found.notes[:2], found.notes[2:].reshape(2, -1)
+    inside = curvature * sigma  # the mean square of the standardised residuals that are within ε
+    if abs(slope) > 0.25 * inside:
+        # Far from its best, the scale goes by itself to where it would be if no row changed sides.
+        ratio = math.sqrt(inside / (inside + 2 * slope)) if inside + 2 * slope > 0 else math.inf
+        curvature, mixed = slope / (1 - min(ratio, 3.0)) / sigma, 0 * mixed
+    # A rare category whose rows are all outliers has too little curvature to stop its step.
+    diagonal = np.append(curvature * size**2, np.maximum(found.diagonal * (1 + 1e-12), 0.55 * ceilings))
+    if (hessian := found.hessian) is not None:
+        hessian = np.pad(hessian, (1, 0))
+        hessian[0, 1:] = hessian[1:, 0] = mixed * size
+        np.fill_diagonal(hessian, diagonal)
+    return Evaluation(found.value, np.append(slope * size, found.gradient), diagonal, hessian)

@@ -110,10 +110,12 @@ def _path(
         target = model.target(x, here.gradient, damping)
         return lambda length: target if length == 1 else x + length * (target - x)
     diagonal = terrain.preconditioner(here.loss.diagonal) + penalty.l2 + damping
+    valleys = partial(terrain.along_valleys, diagonal=here.loss.diagonal, l2=penalty.l2)
     if penalty.smooth:
-        valleys = partial(terrain.along_valleys, diagonal=here.loss.diagonal, l2=penalty.l2)
         direction = model.direction(steepest, diagonal, None, valleys)
         return lambda length: x + length * direction
     lower, upper = penalty.face(x, steepest)
-    direction = model.direction(steepest, diagonal, lower < upper, None)
+    # The floor of a scale, which comes first, is in the way of no valley.
+    is_open = not penalty.l1.any() and np.isinf([lower[1:], upper[1:]]).all() and lower[0] < upper[0]
+    direction = model.direction(steepest, diagonal, lower < upper, valleys if is_open else None)
     return lambda length: np.clip(x + length * direction, lower, upper)

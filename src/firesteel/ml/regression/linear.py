@@ -15,7 +15,7 @@ from firesteel.algorithms.linear.overview import Overview
 from firesteel.algorithms.linear.space import Fit
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
-from firesteel.core.errors import IllegalArgumentException, NotAvailable, StorageError, shown
+from firesteel.core.errors import IllegalArgumentException, NotAvailable
 from firesteel.core.matrix import Matrix
 from firesteel.core.schema import Schema
 from firesteel.core.vectors import DenseVector, Vector, vector_from_struct
@@ -40,7 +40,7 @@ from firesteel.ml.predictor import PredictorParams
 from firesteel.ml.regression.linear_base import NORMAL_WIDTH, LinearRegressor
 from firesteel.ml.regression.linear_summary import LinearRegressionSummary, LinearRegressionTrainingSummary
 from firesteel.ml.summary import HasSummary
-from firesteel.ml.util.writing import DefaultParamsWriter
+from firesteel.ml.util.formats import GeneralMLWriter
 from firesteel.store.folder import Folder
 
 _NARROW = 512  # features whose products cost less than the passes of L-BFGS
@@ -72,17 +72,6 @@ class LinearRegressionParams(
     )
 
 
-class FormatWriter(DefaultParamsWriter):
-    def format(self, source: str) -> Self:
-        """Only "internal", which is Spark's own."""
-        if source.lower() != "internal":
-            raise StorageError(
-                f"Firesteel does not write the format {shown(source)}. "
-                "Use save(path), then load the model in Spark and export it there."
-            )
-        return self
-
-
 class LinearRegressionModel(LinearRegressionParams, LinearModel, HasSummary[LinearRegressionTrainingSummary]):
     """Predicts a linear function of the features."""
 
@@ -104,8 +93,8 @@ class LinearRegressionModel(LinearRegressionParams, LinearModel, HasSummary[Line
         """The model on these rows."""
         return LinearRegressionSummary(self, dataset)
 
-    def write(self) -> FormatWriter:
-        return FormatWriter(self)
+    def write(self) -> GeneralMLWriter:
+        return GeneralMLWriter(self)
 
     def __repr__(self) -> str:
         return f"LinearRegressionModel: uid={self.uid}, numFeatures={self.numFeatures}"
