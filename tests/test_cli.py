@@ -47,6 +47,7 @@ def test_importing_changes_nothing_and_loads_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
-def test_a_stage_that_we_lack_may_be_imported_but_not_used(script):
-    done = firesteel("run", script("from pyspark.ml.fpm import PrefixSpan\nprint('imported')\nPrefixSpan()"))
-    assert done.stdout == "imported\n" and "line 3: Firesteel has no PrefixSpan" in done.stderr
+def test_clustering_recommendation_and_fpm_are_ours(script):
+    names = "clustering.KMeans, recommendation.ALS, fpm.PrefixSpan"
+    job = f"from pyspark.ml import clustering, fpm, recommendation\nprint({names})"
+    assert firesteel("run", script(job)).stdout.count("<class 'firesteel.ml.") == 3

@@ -4,14 +4,10 @@ import importlib
 import importlib.util
 import sys
 from collections.abc import Sequence
-from functools import partial
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from firesteel.alias import absent
-
-_STAGES = {f"pyspark.ml.{name}" for name in absent.MODULES}
 _HOMES = {
     "pyspark": "firesteel.alias.top",
     "pyspark.errors": "firesteel.sql.utils",
@@ -27,17 +23,14 @@ class _Finder(MetaPathFinder, Loader):
     ) -> ModuleSpec | None:
         if name.partition(".")[0] != "pyspark":
             return None
-        if not _our_name(name) and name not in _STAGES:
+        if not _our_name(name):
             raise ModuleNotFoundError(f"Firesteel has no {name}. Run this script on real Spark.", name=name)
         return ModuleSpec(name, self)
 
     def exec_module(self, module: ModuleType) -> None:
         # Python hands out whatever stands in sys.modules afterwards, so both names share one module.
-        name = module.__name__
-        if ours := _our_name(name):
-            sys.modules[name] = importlib.import_module(ours)
-        if name in _STAGES:
-            vars(sys.modules[name])["__getattr__"] = partial(absent.stage, sys.modules[name].__name__)
+        if ours := _our_name(module.__name__):
+            sys.modules[module.__name__] = importlib.import_module(ours)
 
 
 def _our_name(name: str) -> str | None:

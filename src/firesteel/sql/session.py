@@ -37,6 +37,7 @@ class SparkContext:
     """As much of a context as a script needs to start, to make a few rows and to stop."""
 
     version = "3.5.6"
+    _active_spark_context = None  # Whatever looks here for a JVM finds none.
 
     def __init__(self, master: str | None = None, appName: str | None = None) -> None:
         given = {"spark.master": master, "spark.app.name": appName}
