@@ -65,6 +65,7 @@ def test_sequences_follow_their_definition(rows, support, longest):
 @pytest.mark.parametrize("bits", [0, 1 << 40])
 def test_neither_the_blocks_nor_the_parts_nor_the_way_of_counting_matter(monkeypatch, part, bits):
     monkeypatch.setattr(mining, "_PART", part)
+    monkeypatch.setattr(mining, "_MANY", part)
     monkeypatch.setattr(mining, "_BITS_PER_ROW", bits)
     monkeypatch.setattr("firesteel.core.block.MAX_ROWS", 200)
     random = np.random.default_rng(0)
@@ -134,6 +135,9 @@ def test_a_grid_of_supports_equals_separate_fits():
 def test_a_support_whose_patterns_cannot_fit_is_refused(monkeypatch):
     with pytest.raises(FiresteelError, match="FPGrowth: minSupport is 0.3, or 1 row.*Raise minSupport"):
         FPGrowth().fit(baskets([list(range(60)), [1]]))
+    monkeypatch.setenv("FIRESTEEL_MEMORY", "200MB")
+    with pytest.raises(FiresteelError, match="probably more than"):
+        found_sequences([[[item] for item in range(100)]])
     monkeypatch.setenv("FIRESTEEL_MEMORY", "10MB")
     with pytest.raises(FiresteelError, match="PrefixSpan: minSupport.*lower maxPatternLength"):
         found_sequences([[[item] for item in range(60)]])

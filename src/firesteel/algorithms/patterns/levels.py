@@ -49,8 +49,12 @@ class Frontier(NamedTuple):
     def of(level: Level, in_sequences: bool) -> "Frontier":
         _find_siblings(level.paths, in_sequences, ranges := np.empty((len(level), 4), np.int64))
         whole = Frontier(level.paths, level.counts, ranges, level.paths[:, -1].copy())
-        alive = np.flatnonzero(whole.sizes())
-        return Frontier(level.paths.take(alive, 0), level.counts[alive], ranges.take(alive, 0), whole.steps)
+        return whole.take(np.flatnonzero(whole.sizes()))
+
+    def take(self, rising: Array) -> "Frontier":
+        return Frontier(
+            self.paths.take(rising, 0), self.counts[rising], self.ranges.take(rising, 0), self.steps
+        )
 
     def sizes(self) -> Array:
         """Each path's number of candidates."""
@@ -59,7 +63,7 @@ class Frontier(NamedTuple):
     def cut(self, costs: Array, limit: int) -> list["Frontier"]:
         """Parts that cost about `limit` each, and hold only the steps that they need."""
         totals = np.cumsum(costs)
-        edges = np.unique([0, *totals.searchsorted(np.arange(limit, totals[-1], limit)), len(totals)])
+        edges = np.unique([0, *totals.searchsorted(np.arange(limit, costs.sum(), limit)), len(totals)])
         return [self._part(slice(low, high)) for low, high in pairwise(edges)]
 
     def _part(self, span: slice) -> "Frontier":

@@ -23,6 +23,7 @@ from firesteel.core.progress import progress
 from firesteel.core.threads import parallel_map
 
 _PART = 1 << 18  # candidates in one call of a kernel, whose counts stay in the cache
+_MANY, _SAMPLE = 1 << 17, 1 << 10  # patterns
 _BITS_PER_ROW = 4096  # that can be intersected while a projection reads one row
 
 
@@ -55,8 +56,7 @@ def frequent_patterns(data: Dataset[Rows], support: float, longest: int | None =
             lazy = coded.map(partial(Rows.index, known=items))
             # An index is made sooner than it would cross from the JVM.
             with nullcontext(lazy) if lazy.remote else lazy.persist() as indexed:
-                while len(levels) != longest and (found := _next_level(indexed, levels, room)):
-                    levels.append(found)
+                levels = _Miner(indexed, levels[0], longest, room).levels()
     return Patterns(items, levels, rows)
 
 
@@ -72,27 +72,53 @@ def _ranked(holders: Counts, least: int, commonest_first: bool) -> tuple[pa.Arra
     return items.take(order), counts[order].astype(np.int32 if counts.max(initial=0) < 2**31 else np.int64)
 
 
-def _next_level(data: Dataset[Index], levels: Sequence[Level], room: Room) -> Level | None:
-    frontier = Frontier.of(levels[-1], room.in_sequences)
-    if not len(frontier.paths):
-        return None
-    # A pattern in many rows is slow to count, however few its candidates.
-    parts = frontier.cut(frontier.sizes() + frontier.counts // 64, _PART)
-    jobs, found = [_Job(part, _counter(part, levels[0].counts, room.in_sequences)) for part in parts], []
-    with progress(f"Patterns of {len(levels) + 1} items", len(jobs)) as advance:
-        for grown in _grown(data, jobs, room):
-            found.append(room.take(grown))
-            advance()
-    return Level.stacked(found)
+@dataclass(frozen=True)
+class _Miner:
+    data: Dataset[Index]
+    singles: Level
+    longest: int | None
+    room: Room
 
+    def levels(self) -> list[Level]:
+        levels, has_scouted = [self.singles], False
+        while len(levels) != self.longest:
+            if len(levels[-1]) > _MANY and not has_scouted:
+                has_scouted = True
+                self._scout(levels[-1])
+            frontier, found = Frontier.of(levels[-1], self.room.in_sequences), []
+            jobs = self._jobs(frontier)
+            with progress(f"Patterns of {len(levels) + 1} items", len(jobs)) as advance:
+                for grown in _grown(self.data, jobs, self.room):
+                    found.append(self.room.take(grown))
+                    advance()
+            if not any(found):
+                break
+            levels.append(Level.stacked(found))
+        return levels
 
-def _counter(part: Frontier, holders: Array, in_sequences: bool) -> Kernel:
-    if in_sequences:
-        return count_by_projecting
-    if part.paths.shape[1] == 1:
-        return count_pairs
-    bits = part.sizes() @ (holders[part.paths[:, 0] >> 1] + 512.0)
-    return count_by_bits if bits < _BITS_PER_ROW * part.counts.sum(dtype=float) else count_by_projecting
+    def _scout(self, level: Level) -> None:
+        """Estimates the levels to come, by growing only a sample of each."""
+        random, weight = np.random.default_rng(0), 1.0
+        while len(level) and level.paths.shape[1] != self.longest:
+            frontier = Frontier.of(level, self.room.in_sequences)
+            if not (count := len(frontier.paths)):
+                return
+            sample = np.sort(random.choice(count, min(count, _SAMPLE), replace=False))
+            level = Level.stacked(list(_grown(self.data, self._jobs(frontier.take(sample)), self.room)))
+            self.room.expect(level, weight := weight * count / len(sample))
+
+    def _jobs(self, frontier: Frontier) -> list["_Job"]:
+        # A pattern in many rows is slow to count, however few its candidates.
+        parts = frontier.cut(frontier.sizes() + frontier.counts // 64, _PART)
+        return [_Job(part, self._counter(part)) for part in parts]
+
+    def _counter(self, part: Frontier) -> Kernel:
+        if self.room.in_sequences:
+            return count_by_projecting
+        if part.paths.shape[1] == 1:
+            return count_pairs
+        bits = part.sizes() @ (self.singles.counts[part.paths[:, 0] >> 1] + 512.0)
+        return count_by_bits if bits < _BITS_PER_ROW * part.counts.sum(dtype=float) else count_by_projecting
 
 
 @dataclass(frozen=True)
