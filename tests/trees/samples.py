@@ -1,7 +1,11 @@
 """Seeded training data, as Arrow tables and as blocks."""
 
+from contextlib import nullcontext
+
+import cloudpickle
 import numpy as np
 import pyarrow as pa
+from numpy.testing import assert_allclose
 
 from firesteel.algorithms.examples import Examples
 from firesteel.core.groups import Dense, OneHot, Sparse
@@ -39,11 +43,11 @@ def metadata(width, categories):
 
 def table(x, categories=None, **columns):
     matrix = x if isinstance(x, Matrix) else Matrix.from_dense(np.array(x, float))
-    columns = {name: pa.array(values, pa.float64()) for name, values in columns.items()}
+    columns = {n: v if isinstance(v, pa.Array) else pa.array(v, pa.float64()) for n, v in columns.items()}
     features = Field.parse(
         "features", VECTOR, True, metadata(matrix.width, categories) if categories else None
     )
-    schema = Schema([features, *(Field(name, pa.float64()) for name in columns)])
+    schema = Schema([features, *(Field(name, values.type) for name, values in columns.items())])
     return with_spark_schema(pa.table({"features": matrix_to_arrow(matrix), **columns}), schema)
 
 
@@ -77,3 +81,49 @@ def blocks(matrix, labels, weights=None, count=3, kind=LocalDataset):
         for r in parts
     ]
     return kind(lambda: made)
+
+
+def cluster(task_bytes, calls, driver_bytes=0):
+    """A dataset with small tasks, which pickles what it runs as Spark would, and logs its passes."""
+
+    def shipped(function):
+        return cloudpickle.loads(cloudpickle.dumps(function))
+
+    class Cluster(LocalDataset):
+        remote = True
+
+        def map(self, function):
+            return Cluster(self._read, (*self._steps, function))
+
+        def persist(self):
+            kept = [shipped(block) for block in LocalDataset(self._read, shipped(self._steps))]
+            return nullcontext(Cluster(lambda: kept))
+
+        def aggregate(self, summarise, merge):
+            calls.append("aggregate")
+            return super().aggregate(shipped(summarise), shipped(merge))
+
+        def regroup(self, split, combine, groups=None):
+            calls.append("regroup")
+            return Cluster(
+                (grouped := super().regroup(shipped(split), shipped(combine), groups))._read, grouped._steps
+            )
+
+        def tasks(self, function, items):
+            calls.append("tasks")
+            return super().tasks(shipped(function), items)
+
+    Cluster.task_bytes, Cluster.driver_bytes = task_bytes, driver_bytes
+    return Cluster
+
+
+def assert_same(found, expected, rtol=0.0):
+    def parts(forest):
+        nodes, inner = forest.listing.nodes, ~forest.listing.leaves
+        splits = forest.nodes.splits[nodes[inner]]
+        sets = [sorted(forest.nodes.categories[s["first"] : s["first"] + s["size"]]) for s in splits]
+        return forest.listing.rights.tolist(), splits[["feature", "threshold", "missing_left"]].tolist(), sets
+
+    assert parts(found) == parts(expected)
+    stats = (forest.nodes.stats[forest.listing.nodes] for forest in (found, expected))
+    assert_allclose(*stats, rtol=rtol, atol=rtol)

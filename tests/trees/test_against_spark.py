@@ -1,12 +1,15 @@
 """Real PySpark is the reference: for fitted trees, their members, and models that move both ways."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import roc_auc_score
 
+from firesteel.core.errors import InterchangeWarning
 from firesteel.core.spark_schema import schema_from_arrow
 from firesteel.ml import classification, regression
 from firesteel.ml.linalg import Vectors
@@ -56,7 +59,10 @@ def assert_same_scores(ours, theirs, test):
     for name in added:
         assert_allclose(column(scored, name), [np.array(row[name]) for row in rows], rtol=1e-9, atol=1e-12)
         ml_attr = schema_from_arrow(scored.schema)[name].metadata()["ml_attr"]
-        assert ml_attr == expected.schema[name].metadata["ml_attr"]
+        if not (
+            name == "prediction" and "GBTRegression" in type(ours).__name__
+        ):  # Spark copies the features'.
+            assert ml_attr == expected.schema[name].metadata["ml_attr"]
     assert_allclose(ours.featureImportances.toArray(), theirs.featureImportances.toArray(), atol=1e-12)
 
 
@@ -134,6 +140,8 @@ STAGES = [
     ("RandomForestClassifier", {"labelCol": "grade", "impurity": "entropy", "numTrees": 4}),
     ("DecisionTreeRegressor", {"labelCol": "amount", "varianceCol": "variance"}),
     ("RandomForestRegressor", {"labelCol": "amount", "weightCol": "w", "numTrees": 3}),
+    ("GBTClassifier", {"labelCol": "flag", "maxIter": 2, "subsamplingRate": 0.8}),
+    ("GBTRegressor", {"labelCol": "amount", "maxIter": 2, "stepSize": 0.0005}),
 ]
 
 
@@ -163,7 +171,7 @@ def test_a_saved_model_means_the_same_in_the_other_library(name, params, saver, 
             getattr(theirs, method)(DenseVector(NEW[0])),
         )
         assert_allclose(np.array(found), np.array(expected), rtol=1e-9)
-    if "Forest" in name:
+    if "Tree" not in name:
         assert (ours.getNumTrees, ours.totalNumNodes) == (theirs.getNumTrees, theirs.totalNumNodes)
         assert ours.treeWeights == theirs.treeWeights
         assert [body(tree) for tree in ours.trees] == [body(tree) for tree in theirs.trees]
@@ -188,6 +196,76 @@ def test_a_forest_ranks_new_rows_as_well_as_sparks(train, test):
     ours = column(mine(**params).fit(TRAIN).transform(TEST), "probability")[:, 1]
     theirs = [row.probability[1] for row in sparks(**params).fit(train).transform(test).collect()]
     assert roc_auc_score(NEW_COLUMNS["flag"], ours) > roc_auc_score(NEW_COLUMNS["flag"], theirs) - 0.01
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("GBTClassifier", {"labelCol": "flag", "stepSize": 0.3, "minInfoGain": 0.03}),
+        ("GBTClassifier", {"labelCol": "flag", "weightCol": "w", "minWeightFractionPerNode": 0.05}),
+        ("GBTRegressor", {"labelCol": "amount", "maxBins": 50, "featureSubsetStrategy": "auto"}),
+        ("GBTRegressor", {"labelCol": "amount", "weightCol": "w", "lossType": "absolute", "stepSize": 0.7}),
+    ],
+)
+def test_boosted_trees_equal_sparks(name, params, train, test, tmp_path):
+    from pyarrow import parquet
+
+    params = {"maxIter": 4, "maxDepth": 3, "minInstancesPerNode": 20, "leafCol": "leaf", **params}
+    mine, sparks = both(name)
+    ours, theirs = mine(**params).fit(TRAIN), sparks(**params).fit(train)
+    assert splits(ours) == splits(theirs)
+    assert_same_scores(ours, theirs, test)
+    for loss in [()] if name == "GBTClassifier" else [("squared",), ("absolute",)]:
+        assert_allclose(
+            ours.evaluateEachIteration(TEST, *loss), theirs.evaluateEachIteration(test, *loss), 1e-9
+        )
+    ours.save(tmp_path / "ours")
+    theirs.save(str(tmp_path / "theirs"))
+    found, expected = (
+        parquet.read_table(tmp_path / each / "data")
+        .flatten()
+        .sort_by([("treeID", "ascending"), ("nodeData.id", "ascending")])
+        for each in ("ours", "theirs")
+    )
+    for field in ("prediction", "impurity", "impurityStats", "rawCount", "gain"):
+        numbers = (np.hstack(nodes[f"nodeData.{field}"].to_pylist()) for nodes in (found, expected))
+        assert_allclose(*numbers, rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("GBTClassifier", {"labelCol": "flag", "validationTol": 0.03}),
+        ("GBTRegressor", {"labelCol": "amount", "weightCol": "w", "validationTol": 0.08}),
+    ],
+)
+def test_validation_stops_where_sparks_does(name, params, train, test):
+    params = {"maxDepth": 2, "stepSize": 0.3, "validationIndicatorCol": "held", **params}
+    marked = train.selectExpr("*", "CASE WHEN w <= 2.8 THEN w * 1000 % 4 < 1 END AS held")
+    held = pa.array(COLUMNS["w"] * 1000 % 4 < 1, mask=COLUMNS["w"] > 2.8)
+    mine, sparks = both(name)
+    ours, theirs = (
+        mine(**params).fit(table(X, CATEGORIES, held=held, **COLUMNS)),
+        sparks(**params).fit(marked),
+    )
+    assert 2 < ours.getNumTrees == theirs.getNumTrees < 20
+    assert_same_scores(ours, theirs, test)
+
+
+def test_spark_scores_missing_values_alike_unless_saving_warned(spark, tmp_path):
+    mine, _ = both("GBTRegressor")
+    _, sparks_model = both("GBTRegressionModel")
+    for slot in (4, 0):  # a category, and then a number
+        x = X.copy()
+        x[COLUMNS["amount"] < -1, slot] = np.nan
+        data, path = table(x, CATEGORIES, **COLUMNS), str(tmp_path / str(slot))
+        ours = mine(labelCol="amount", maxIter=3, handleInvalid="keep").fit(data)
+        with pytest.warns(InterchangeWarning, match="slot 0") if slot == 0 else nullcontext():
+            ours.save(path)
+        rows = sparks_model.load(path).transform(to_spark(spark, x, {})).select("prediction").collect()
+        same = np.isclose(column(ours.transform(data), "prediction"), [row[0] for row in rows], 1e-9)
+        assert same[~np.isnan(x[:, slot])].all()
+        assert same.all() == (slot == 4)
 
 
 def test_numbers_print_as_java_prints_them(spark):

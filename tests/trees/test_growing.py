@@ -2,10 +2,8 @@
 
 import itertools
 import math
-from contextlib import nullcontext
 from dataclasses import replace
 
-import cloudpickle
 import numpy as np
 import pytest
 from hypothesis import given
@@ -19,57 +17,11 @@ from firesteel.algorithms.trees.survey import Settings
 from firesteel.core.groups import Dense, OneHot, Sparse
 from firesteel.core.matrix import Matrix
 from firesteel.engine.local import LocalDataset
-from tests.trees.samples import CATEGORIES, awkward, blocks, mixed
+from tests.trees.samples import CATEGORIES, assert_same, awkward, blocks, cluster, mixed
 
 
 def root(width):
     return math.ceil(math.sqrt(width))
-
-
-def cluster(task_bytes, calls):
-    """A dataset with small tasks, which pickles what it runs as Spark would, and logs its passes."""
-
-    def shipped(function):
-        return cloudpickle.loads(cloudpickle.dumps(function))
-
-    class Cluster(LocalDataset):
-        remote = True
-
-        def map(self, function):
-            return Cluster(self._read, (*self._steps, function))
-
-        def persist(self):
-            kept = [shipped(block) for block in LocalDataset(self._read, shipped(self._steps))]
-            return nullcontext(Cluster(lambda: kept))
-
-        def aggregate(self, summarise, merge):
-            calls.append("aggregate")
-            return super().aggregate(shipped(summarise), shipped(merge))
-
-        def regroup(self, split, combine):
-            calls.append("regroup")
-            return Cluster(
-                (grouped := super().regroup(shipped(split), shipped(combine)))._read, grouped._steps
-            )
-
-        def tasks(self, function, items):
-            calls.append("tasks")
-            return super().tasks(shipped(function), items)
-
-    Cluster.task_bytes = task_bytes
-    return Cluster
-
-
-def assert_same(found, expected, rtol=0.0):
-    def parts(forest):
-        nodes, inner = forest.listing.nodes, ~forest.listing.leaves
-        splits = forest.nodes.splits[nodes[inner]]
-        sets = [sorted(forest.nodes.categories[s["first"] : s["first"] + s["size"]]) for s in splits]
-        return forest.listing.rights.tolist(), splits[["feature", "threshold"]].tolist(), sets
-
-    assert parts(found) == parts(expected)
-    stats = (forest.nodes.stats[forest.listing.nodes] for forest in (found, expected))
-    assert_allclose(*stats, rtol=rtol, atol=rtol)
 
 
 def problem(shape, impurity, weighted):

@@ -67,7 +67,9 @@ def _pooled(
         distinct = distinct_rows(kept)
         if trees >= 8 and distinct < 0.9 * rows:
             groups = math.ceil(2 * rows * row_bytes / kept.task_bytes)
-            pooled = kept.regroup(lambda block: block.scattered(groups), lambda _, parts: Binned.stack(parts))
+            pooled = kept.regroup(
+                lambda block: block.scattered(groups), lambda _, parts: Binned.stack(parts), groups
+            )
             kept = held.enter_context(pooled.persist())
             distinct = distinct_rows(kept)
         yield kept, distinct

@@ -9,20 +9,22 @@ from typing import NamedTuple
 import numpy as np
 
 from firesteel.algorithms.trees.bins import Bins
-from firesteel.algorithms.trees.boosting.lanes import add_two, move_eight
+from firesteel.algorithms.trees.boosting.lanes import add_two, move_pairs
 from firesteel.algorithms.trees.histogram import Picks
 from firesteel.algorithms.trees.kernels import at, inner
+from firesteel.algorithms.word2vec.lanes import prefetch
 from firesteel.core.arrays import Array
 
 _CELLS = 1024  # of a joint histogram, so that those of all lanes fit the fastest cache
-_LANES = 3
+_LANES = 2
+_STRIDE = 48
 _FIRST, _STOP, _SHIFT, _CELLS_OF = range(4)
 
 
 class Joint(NamedTuple):
     """Room for one thread."""
 
-    cells: Array  # a joint histogram for each lane, and eight numbers more; all zero between uses
+    cells: Array  # a joint histogram for each lane, all zero between uses
     runs: Array  # by run of features: its span of the picked ones, and its shift and cells
     rows: Array  # the node's rows that count
     words: Array  # one word of each
@@ -31,7 +33,7 @@ class Joint(NamedTuple):
     @staticmethod
     def room(bins: Bins, rows: int) -> "Joint":
         packed = bins.features[bins.features["word"] >= 0]
-        size = _LANES * 2 * max(_CELLS, int(packed["mask"].max(initial=0)) + 1) + 8
+        size = _LANES * 2 * max(_CELLS, int(packed["mask"].max(initial=0)) + 1)
         cells = np.zeros(size + 8)
         cells = cells[-cells.ctypes.data // 8 % 8 :][:size]  # Eight numbers should not straddle cache lines.
         runs = np.empty((len(packed) + _LANES, 4), np.int64)
@@ -60,7 +62,8 @@ def fill_joint(
             pairs[1, at(2 * size)], pairs[1, at(2 * size + 1)] = count, 0.0
         size += count > 0
     total, others = _find_runs(features, picks, min(_CELLS, size), runs)
-    first, held, room = 0, -1, (len(joint.cells) - 8) // _LANES
+    coming, ahead = words, size
+    first, held, room = 0, -1, len(joint.cells) // _LANES
     while first < total and size:
         word, lanes = features[picks.packed[runs[first, _FIRST]]].word, 1
         while lanes < min(_LANES, total - first):
@@ -68,11 +71,20 @@ def fill_joint(
                 break
             lanes += 1
         if word != held:
-            held, column = word, by_word[word]
-            for index in range(size):
-                words[index] = column[joint.rows[index]]
+            held, words = word, by_word[word]
+            if size < len(words):
+                for index in range(size):
+                    joint.words[index] = words[joint.rows[index]]
+                words = joint.words
+            coming, ahead = by_word[min(word + 1, len(by_word) - 1)], size * (word + 1 == len(by_word))
         for term in range(1 + weighted):
-            _add_lanes(words[:size], pairs[term], runs[first:], lanes, room, joint.cells)
+            for start in range(0, size, _STRIDE):
+                # The next word of the rows comes from memory meanwhile, which takes about three passes.
+                for index in range(ahead, min(ahead + _STRIDE // 3, size)):
+                    prefetch(coming, np.int64(joint.rows[at(index)]))
+                ahead += _STRIDE // 3
+                stop = min(start + _STRIDE, size)
+                _add_lanes(words, pairs[term], start, stop, runs[first:], lanes, room, joint.cells)
             for lane in range(lanes):
                 run = runs[first + lane]
                 for position in range(run[_STOP] - 1, run[_FIRST] - 1, -1):
@@ -80,7 +92,6 @@ def fill_joint(
                     feature, own = features[slot], sums[picks.places[slot] + 2 * term :]
                     step = 2 << feature.shift - run[_SHIFT]
                     _fold(joint.cells, lane * room, step, feature.size, 2 + weighted, term == 0, own)
-                joint.cells[lane * room] = joint.cells[lane * room + 1] = 0.0
         first += lanes
     return others
 
@@ -106,37 +117,35 @@ def _find_runs(features: Array, picks: Picks, most: int, runs: Array) -> tuple[i
 
 
 @inner
-def _add_lanes(words: Array, pairs: Array, runs: Array, lanes: int, room: int, cells: Array) -> None:
+def _add_lanes(
+    words: Array, pairs: Array, start: int, stop: int, runs: Array, lanes: int, room: int, cells: Array
+) -> None:
     """Several runs at once, so that an addition need not wait for the last one to the same cell."""
-    shift0, shift1, shift2 = runs[0, _SHIFT], runs[1, _SHIFT], runs[2, _SHIFT]
-    mask0, mask1, mask2 = runs[0, _CELLS_OF] - 1, runs[1, _CELLS_OF] - 1, runs[2, _CELLS_OF] - 1
-    second, third = cells[room:], cells[2 * room :]
-    for index in range(len(words)):
-        word, weight, value = words[index], pairs[at(2 * index)], pairs[at(2 * index + 1)]
+    shift0, mask0 = runs[0, _SHIFT] & 63, runs[0, _CELLS_OF] - 1
+    shift1, mask1, second = runs[1, _SHIFT] & 63, runs[1, _CELLS_OF] - 1, cells[room:]
+    for index in range(start, stop):
+        word, weight, value = words[at(index)], pairs[at(2 * index)], pairs[at(2 * index + 1)]
         add_two(cells, 2 * (word >> shift0 & mask0), weight, value)
         if lanes > 1:
             add_two(second, 2 * (word >> shift1 & mask1), weight, value)
-        if lanes > 2:
-            add_two(third, 2 * (word >> shift2 & mask2), weight, value)
 
 
 @inner
 def _fold(cells: Array, start: int, step: int, bins: int, cell: int, both: bool, sums: Array) -> None:
-    """Sum the top feature's bins, of `step` numbers each. The first is left as the others' histogram."""
-    spare = len(cells) - 8
+    """Sum the top feature's bins, of `step` numbers each. That leaves the others' histogram, or zeros."""
     for index in range(bins):
-        weight, value, source = 0.0, 0.0, start + index * step
-        if index and step >= 8:
-            for offset in range(0, step, 8):
-                move_eight(cells, source + offset, start + offset, spare)
-            source = spare
-        for offset in range(0, 8 if source == spare else step, 2):
-            first, second = cells[at(source + offset)], cells[at(source + offset + 1)]
-            weight, value = weight + first, value + second
-            if index:
-                cells[at(source + offset)] = cells[at(source + offset + 1)] = 0.0
-                if 2 < step < 8:
-                    add_two(cells, start + offset, first, second)
+        source = start + index * step
+        if step >= 8:
+            weight, value = move_pairs(cells, source, start, step)
+        else:
+            weight, value = cells[at(source)], cells[at(source + 1)]
+            cells[at(source)] = cells[at(source + 1)] = 0.0
+            if step == 4:
+                more, rest = cells[at(source + 2)], cells[at(source + 3)]
+                cells[at(source + 2)] = cells[at(source + 3)] = 0.0
+                add_two(cells, start, weight, value)
+                add_two(cells, start + 2, more, rest)
+                weight, value = weight + more, value + rest
         sums[at(index * cell)] = weight
         if both:
             sums[at(index * cell + 1)] = value

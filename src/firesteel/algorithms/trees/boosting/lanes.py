@@ -4,7 +4,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
+
+_INT = ir.IntType(32)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, place: Any, count: int) -> Any:
@@ -23,21 +26,37 @@ def add_two(_: Any, array: Any, place: Any, first: Any, second: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         values = ir.Constant(ir.VectorType(ir.DoubleType(), 2), ir.Undefined)
         for lane, value in enumerate(arguments[2:]):
-            values = builder.insert_element(values, value, ir.IntType(32)(lane))
+            values = builder.insert_element(values, value, _INT(lane))
         _add(builder, _address(context, builder, array, *arguments[:2], 2), values)
 
     return types.void(array, types.intp, types.float64, types.float64), emit
 
 
 @intrinsic
-def move_eight(_: Any, array: Any, source: Any, first: Any, second: Any) -> Any:
-    """Add `array[source : source + 8]` to the eight numbers at each of two other places, and zero it."""
+def move_pairs(_: Any, array: Any, source: Any, target: Any, count: Any) -> Any:
+    """Take `count` numbers, a multiple of 8, from one place and add them at another, which may be the same.
 
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        origin, *targets = (_address(context, builder, array, arguments[0], at, 8) for at in arguments[1:])
-        values = builder.load(origin, align=8)
-        builder.store(ir.Constant(values.type, None), origin, align=8)
-        for target in targets:
-            _add(builder, target, values)
+    Returns the sum of the even ones and of the odd ones.
+    """
 
-    return types.void(array, types.intp, types.intp, types.intp), emit
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cells, source, target, count = arguments
+        zeros = ir.Constant(ir.VectorType(ir.DoubleType(), 8), None)
+        total = cgutils.alloca_once_value(builder, zeros)
+        with cgutils.for_range_slice(builder, count.type(0), count, count.type(8)) as (offset, _):
+            origin, goal = (
+                _address(context, builder, array, cells, builder.add(at, offset), 8)
+                for at in (source, target)
+            )
+            values = builder.load(origin, align=8)
+            builder.store(zeros, origin, align=8)
+            _add(builder, goal, values)
+            _add(builder, total, values)
+        sums = builder.load(total)
+        for half in (4, 2):
+            low, high = (ir.VectorType(_INT, half)([*range(at, at + half)]) for at in (0, half))
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, each) for each in (low, high)))
+        pair = [builder.extract_element(sums, _INT(lane)) for lane in range(2)]
+        return context.make_tuple(builder, signature.return_type, pair)
+
+    return types.UniTuple(types.float64, 2)(array, types.intp, types.intp, types.intp), emit
