@@ -11,7 +11,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.columns import VECTORISED
 from firesteel.core.jit import kernel
 
-_CHUNK = 1024  # rows whose working arrays stay in the first-level cache
+_CHUNK = 512  # rows whose working arrays stay in the first-level cache
 
 
 @kernel
@@ -106,20 +106,33 @@ def finish_sums(
 def dense_pairs(
     memory: Array, starts: Array, shifts: Array, slots: Array, weights: Array, gram: Array
 ) -> None:
+    """Four columns by four at a time, so that each number that is read serves four products."""
+    size = (len(starts) + 3) // 4 * 4
+    rooted, roots = np.zeros((size, _CHUNK + 8)), np.empty(_CHUNK)  # The gap spreads them over the cache.
     for low in range(0, len(weights), _CHUNK):
         chunk = weights[low : low + _CHUNK]
+        for i in range(len(chunk)):
+            roots[i] = np.sqrt(chunk[i])
         for j in range(len(starts)):
-            for k in range(j):
-                x, y, x_shift, y_shift = (
-                    memory[starts[j] + low :],
-                    memory[starts[k] + low :],
-                    shifts[j],
-                    shifts[k],
-                )
-                total = 0.0
+            column, shift, out = memory[starts[j] + low :], shifts[j], rooted[j]
+            for i in range(len(chunk)):
+                out[i] = (column[i] - shift) * roots[i]
+        for j in range(0, size, 4):
+            for k in range(0, j + 1, 4):
+                ta = tb = tc = td = (0.0, 0.0, 0.0, 0.0)
                 for i in range(len(chunk)):
-                    total += chunk[i] * (x[i] - x_shift) * (y[i] - y_shift)
-                gram[slots[j], slots[k]] += total
+                    y = rooted[k, i], rooted[k + 1, i], rooted[k + 2, i], rooted[k + 3, i]
+                    ta, tb = _plus_times(ta, rooted[j, i], y), _plus_times(tb, rooted[j + 1, i], y)
+                    tc, td = _plus_times(tc, rooted[j + 2, i], y), _plus_times(td, rooted[j + 3, i], y)
+                totals = (ta, tb, tc, td)
+                for a in range(j, min(j + 4, len(starts))):
+                    for b in range(k, min(k + 4, a)):
+                        gram[slots[a], slots[b]] += totals[a - j][b - k]
+
+
+@kernel(fastmath=VECTORISED)
+def _plus_times(sums: tuple[float, ...], x: float, y: tuple[float, ...]) -> tuple[float, ...]:
+    return sums[0] + x * y[0], sums[1] + x * y[1], sums[2] + x * y[2], sums[3] + x * y[3]
 
 
 @kernel(fastmath={"contract"})
@@ -184,3 +197,11 @@ def dense_rooted(memory: Array, starts: Array, shifts: Array, roots: Array, out:
         column, shift = memory[starts[j] :], shifts[j]
         for i in range(len(roots)):
             out[j, i] = (column[i] - shift) * roots[i]
+
+
+@kernel
+def rows_rooted(values: Array, shifts: Array, roots: Array, out: Array) -> None:
+    """The same, for the first rows of `values`."""
+    for i in range(len(out)):
+        for j in range(len(shifts)):
+            out[i, j] = (values[i, j] - shifts[j]) * roots[i]

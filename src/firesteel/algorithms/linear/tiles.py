@@ -8,7 +8,8 @@ from firesteel.algorithms.linear import kernels
 from firesteel.core.arrays import Array
 from firesteel.core.columns import dense_product, dense_sums
 
-_BLAS_COLUMNS = 16  # from this many dense columns on, BLAS squares them faster than our kernel
+_BLAS_COLUMNS = 64  # from this many dense columns on, BLAS squares them faster than our kernel
+_STRIP_CELLS = 1 << 16  # still in the cache when BLAS reads them
 
 
 class Tile(NamedTuple):
@@ -67,6 +68,11 @@ class RowTile(NamedTuple):
         sums[-1, :2] += slopes.sum(), curvatures.sum()
 
     def add_pairs(self, weights: Array, gram: Array) -> None:
-        rooted = self.values - self.shifts
-        rooted *= np.sqrt(weights)[:, None]
-        gram[:-1, :-1] += np.triu(rooted.T @ rooted, 1)
+        width, roots = len(self.shifts), np.sqrt(weights)
+        step = max(_STRIP_CELLS // width, 4 * width)
+        strip, products = np.empty((min(step, len(roots)), width)), np.zeros((width, width))
+        for low in range(0, len(roots), step):
+            rooted = strip[: len(roots) - low]
+            kernels.rows_rooted(self.values[low:], self.shifts, roots[low:], rooted)
+            products += rooted.T @ rooted
+        gram[:-1, :-1] += np.triu(products, 1)
