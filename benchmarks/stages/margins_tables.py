@@ -63,10 +63,10 @@ def _flights(rows: int) -> pd.DataFrame:
 
 
 def _encoded(frame: pd.DataFrame, categories: list[str], numbers: list[str]) -> Matrix:
-    """The commonest category of each column has no slot."""
+    """As after StringIndexer and OneHotEncoder, the rarest category of each column has no slot."""
     groups: list[Any] = []
     for name in categories:
-        values = frame[name].value_counts().index[::-1]
+        values = frame[name].value_counts().index
         groups.append(OneHot(values.get_indexer(frame[name]).astype(np.int32), len(values) - 1))
     groups += [Dense([frame[name].to_numpy(float)]) for name in numbers]
     return Matrix(len(frame), tuple(groups), layout="sparse")

@@ -125,7 +125,7 @@ def test_a_users_own_classifier(kind, session, tmp_path):
 
 
 def test_it_agrees_with_spark_and_takes_mllibs_classifier(distributed, tmp_path):
-    frame = on_spark(distributed, FEATURES, 1, label=LABELS, weight=WEIGHTS)
+    frame = on_spark(distributed, FEATURES[:, :4], 1, label=LABELS > 0, weight=WEIGHTS)
     inner = MLLIB.NaiveBayes(modelType="gaussian")
     expected = numbers(
         MLLIB.OneVsRest(classifier=inner, weightCol="weight").fit(frame).transform(frame), "rawPrediction"

@@ -1,4 +1,5 @@
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -29,7 +30,6 @@ def objective(model, features, labels, weights):
     return np.average(hinge, weights=weights) + model.getRegParam() * (size @ size) / 2
 
 
-@pytest.mark.filterwarnings("ignore::firesteel.core.errors.ConvergenceWarning")
 @pytest.mark.parametrize(
     "chosen",
     [
@@ -44,7 +44,8 @@ def test_its_objective_is_sparks_and_no_worse(chosen, spark):
     theirs = MLLIB.LinearSVC(weightCol="weight", **chosen).fit(
         on_spark(spark, features, 1, label=labels, weight=weights)
     )
-    ours = LinearSVC(weightCol="weight", **chosen).fit(table(*data))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        ours = LinearSVC(weightCol="weight", **chosen).fit(table(*data))
     for model in (ours, theirs):
         summary = model.summary() if callable(model.summary) else model.summary
         assert summary.objectiveHistory[-1] == pytest.approx(objective(model, *data), rel=1e-9)

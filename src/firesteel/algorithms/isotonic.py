@@ -43,7 +43,7 @@ class Points(NamedTuple):
     @staticmethod
     def join(parts: Sequence["Points"]) -> "Points":
         features, weights, sums = map(np.concatenate, zip(*parts))
-        return Points(*_gather(features.argsort(kind="stable"), features, weights, sums))  # It merges runs.
+        return Points(*_gather(rising_order(features)[0], features, weights, sums))
 
 
 class Pools(NamedTuple):
@@ -61,7 +61,7 @@ def fit_isotonic(data: Dataset[Points]) -> tuple[Array, Array]:
         cuts = _cuts(np.sort(np.concatenate(kept.map(_sample).collect() or [[]])), kept.task_bytes)
         ranges = kept.regroup(partial(_split, cuts), _pool_range).aggregate(lambda one: [one], list.__add__)
     ranges.sort(key=lambda pools: pools.lows[0])
-    pools = Pools(*_pooled(*map(np.concatenate, zip(*ranges))))
+    pools = _pool(Pools(*map(np.concatenate, zip(*ranges))))
     ends = np.stack([pools.lows, pools.highs], axis=1)
     wanted = np.stack([np.ones(len(ends), bool), pools.highs > pools.lows], axis=1)
     return ends[wanted], (pools.sums / pools.weights).repeat(wanted.sum(axis=1))
@@ -86,37 +86,63 @@ def _split(cuts: Array, points: Points) -> Iterator[tuple[int, Points]]:
 
 
 def _pool_range(key: int, parts: list[Points]) -> Pools:
-    points = Points.join(parts)
-    return Pools(*(each.copy() for each in _pooled(points.features, *points)))
+    features, weights, sums = Points.join(parts)
+    return _pool(Pools(features, features.copy(), weights, sums))
+
+
+def _pool(pools: Pools) -> Pools:
+    """It overwrites them."""
+    count = len(pools.lows)
+    while 3 * (left := _sweep(*(each[:count] for each in pools))) < 2 * count:
+        count = left
+    count = _finish(*(each[:left] for each in pools))
+    return Pools(*(each[:count].copy() for each in pools))
 
 
 @kernel
 def _gather(order: Array, features: Array, weights: Array, sums: Array) -> tuple[Array, Array, Array]:
     """In that order, with equal features made into one."""
-    out, last = np.empty((3, len(order))), -1
-    for row in order:
-        if last >= 0 and out[0, last] == features[row]:
-            out[1, last] += weights[row]
-            out[2, last] += sums[row]
-        else:
-            last += 1
-            out[0, last], out[1, last], out[2, last] = features[row], weights[row], sums[row]
-    if 2 * last < len(order):  # A view would hold on to all of the room.
-        out = out[:, : last + 1].copy()
-    return out[0, : last + 1], out[1, : last + 1], out[2, : last + 1]
+    out, count = np.empty((3, len(order))), np.uint64(0)
+    feature, weight, total = features[order[0]], 0.0, 0.0
+    for place in order:
+        row = np.uint64(place)
+        if features[row] != feature:
+            out[0, count], out[1, count], out[2, count] = feature, weight, total
+            feature, weight, total, count = features[row], 0.0, 0.0, count + np.uint64(1)
+        weight, total = weight + weights[row], total + sums[row]
+    out[0, count], out[1, count], out[2, count] = feature, weight, total
+    size = np.int64(count) + 1
+    if 2 * size < len(order):  # A view would hold on to all of the room.
+        out = out[:, :size].copy()
+    return out[0, :size], out[1, :size], out[2, :size]
+
+
+# These pool adjacent violators, and neighbours that predict the same. They return how many pools are left.
 
 
 @kernel
-def _pooled(lows: Array, highs: Array, weights: Array, sums: Array) -> tuple[Array, Array, Array, Array]:
-    """Pool adjacent violators, and neighbours that predict the same."""
-    out, count = np.empty((5, len(lows))), 0
-    low, high, weight, total, mean = out[0], out[1], out[2], out[3], out[4]
+def _sweep(lows: Array, highs: Array, weights: Array, sums: Array) -> int:
+    """Pools each with the one before if that predicts no less. It has no branch for noise to mislead."""
+    at, before = np.uint64(0), sums[0] / weights[0]
+    weight, total = weights[0], sums[0]
+    for row in range(1, len(lows)):
+        mean = sums[row] / weights[row]
+        rises = np.uint64(mean > before)
+        at, kept, before = at + rises, np.float64(np.uint64(1) - rises), mean
+        lows[at + np.uint64(1) - rises] = lows[row]  # past the pool, unless this row begins it
+        weight, total = weight * kept + weights[row], total * kept + sums[row]
+        highs[at], weights[at], sums[at] = highs[row], weight, total
+    return np.int64(at) + 1
+
+
+@kernel
+def _finish(lows: Array, highs: Array, weights: Array, sums: Array) -> int:
+    count = 0
     for row in range(len(lows)):
-        start, own_weight, own_sum = lows[row], weights[row], sums[row]
-        while count and mean[count - 1] >= own_sum / own_weight:
+        low, weight, total = lows[row], weights[row], sums[row]
+        while count and sums[count - 1] / weights[count - 1] >= total / weight:
             count -= 1
-            start, own_weight, own_sum = low[count], own_weight + weight[count], own_sum + total[count]
-        low[count], high[count], weight[count], total[count] = start, highs[row], own_weight, own_sum
-        mean[count] = own_sum / own_weight
+            low, weight, total = lows[count], weight + weights[count], total + sums[count]
+        lows[count], highs[count], weights[count], sums[count] = low, highs[row], weight, total
         count += 1
-    return low[:count], high[:count], weight[:count], total[:count]
+    return count

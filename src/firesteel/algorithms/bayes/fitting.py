@@ -13,6 +13,7 @@ from firesteel.algorithms.statistics.products import class_sums
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
 from firesteel.core.memory import check_fits
+from firesteel.core.room import empty
 
 _VARIANCE_FLOOR = 1e-9  # as a share of the largest variance of a feature
 _NEVER = -1e30  # The complement model ignores its priors, so only its weights can rule a class out.
@@ -59,7 +60,7 @@ class Counts:
         if kind == "complement":
             sums = np.maximum(sums.sum(axis=0) - sums, 0.0)
         totals, outcomes = (self.weights, 2) if kind == "bernoulli" else (sums.sum(axis=1), width)
-        theta = np.empty(sums.shape)
+        theta = empty(*sums.shape)
         for label, total in enumerate(totals):
             added = smoothing if smoothing or total else 1.0  # With nothing to go by, all are equally likely.
             _log_shares(sums[label], added, total + outcomes * added, theta[label])

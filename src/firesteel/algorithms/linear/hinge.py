@@ -24,7 +24,8 @@ from firesteel.core.jit import kernel
 _PASSES_PER_ITERATION = 3
 _WIDEST, _NARROWEST = 1.0, 1e-11
 _SHRINK, _FASTEST_SHRINK = 3.0, 30.0
-_SETTLED = 1e-4  # the gain that a stage may leave, as a share of its duality gap
+# The gain that a stage may leave, as a share of its duality gap. Only Newton's steps come by digits cheaply.
+_SETTLED, _ROUGHLY_SETTLED = 1e-4, 1e-2
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ class _Path:
         start, width, shrink, enough = self.best.point, _WIDEST, _SHRINK, 1e-2
         if rival and self.tuning.max_iter:
             self.best = rival
-        last = None
+        last, settled = None, _SETTLED if self.terrain.hessian_price < math.inf else _ROUGHLY_SETTLED
         while True:
             before, self.lowest = len(self.objectives), _Place(math.inf, start)
             solver = minimise(start, self.penalty, self._terrain(width), 1000, math.sqrt(enough))
@@ -127,14 +128,14 @@ class _Path:
             # Optima lie nearly on a line, once the width is small.
             drift = (point - last[1]) / (width - last[0]) if last and width < 0.3 else 0.0
             fall = abs(last[2] - found.objective) if last else math.inf
-            self.left = min(10 * found.gap, max(3 * fall, found.gap / 100))
+            self.left = min(2 * found.gap, max(fall, found.gap / 100))
             if self.left <= self.tuning.tol * found.objective or width < _NARROWEST:
                 self.left = 0.0
                 yield from self._visit(width, Request(point - width * drift, False))
                 return
-            on_line = len(self.objectives) == before + 1 and width < 0.1
+            on_line = len(self.objectives) == before + 1 and width < 0.1 and settled == _SETTLED
             shrink = min(2 * shrink, _FASTEST_SHRINK) if on_line else _SHRINK
-            last, enough = (width, point, found.objective), _SETTLED * abs(found.gap) / shrink
+            last, enough = (width, point, found.objective), settled * abs(found.gap) / shrink
             start, width = point + (width / shrink - width) * drift, width / shrink
 
     def _terrain(self, width: float) -> Terrain:
