@@ -132,8 +132,8 @@ def _updated(tree: Tree, census: _Census, cosine: bool) -> Tree:
     for node in parents:
         for sums in (tally.sums, tally.weights, sizes):
             sums[node] = sums[tree.children[node]].sum(axis=0)
-    means, pulls = tally.means(old, cosine), tally.pulls(cosine)
-    costs = np.maximum(census.costs - pulls * squares(means - old), 0.0)
+    (means, moves), pulls = tally.means(old, cosine), tally.pulls(cosine)
+    costs = np.maximum(census.costs - pulls * moves, 0.0)
     for node in parents:
         pair = tree.children[node]
         costs[node] = costs[pair].sum() + pulls[pair] @ squares(means[pair] - means[node])

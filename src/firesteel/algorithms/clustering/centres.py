@@ -24,25 +24,30 @@ class Tally:
     @staticmethod
     def of(points: Points, labels: Array, count: int) -> "Tally":
         (sums := empty(count, points.width)).fill(0.0)
-        rows.add_up(points.entries, points.masses, labels, sums, weights := np.zeros(count))
-        return Tally(sums, weights)
+        (tally := Tally(sums, np.zeros(count))).add(points, labels)
+        return tally
 
     def merge(self, other: "Tally") -> "Tally":
         self.sums += other.sums
         self.weights += other.weights
         return self
 
+    def add(self, points: Points, labels: Array) -> None:
+        rows.add_up(points.entries, points.masses, labels, self.sums, self.weights)
+
+    def move(self, points: Points, sources: Array, targets: Array) -> None:
+        self.add(points, targets)
+        rows.add_up(points.entries, -points.masses, sources, self.sums, self.weights)
+
     def pulls(self, cosine: bool) -> Array:
         """What each centre's rows cost more, for each unit of its squared distance from their mean."""
         return np.sqrt(squares(self.sums)) * (self.weights > 0) if cosine else self.weights
 
-    def means(self, otherwise: Array, cosine: bool) -> Array:
-        """With `cosine` they have length 1. Where there is no mean, the row of `otherwise` stands in."""
-        divisors = self.pulls(cosine)
-        means = np.divide(self.sums, np.where(divisors > 0, divisors, 1.0)[:, None], empty(*self.sums.shape))
-        if not (defined := divisors > 0).all():
-            means[~defined] = otherwise[~defined]
-        return means
+    def means(self, old: Array, cosine: bool) -> tuple[Array, Array]:
+        """And their squared distances from `old`, which stands in for a mean of nothing."""
+        means, moves = empty(*old.shape), np.empty(len(old))
+        rows.divide(self.sums, self.pulls(cosine), old, means, moves)
+        return means, moves
 
 
 class Centres:
@@ -64,7 +69,7 @@ class Centres:
     def screen(self, points: Points) -> tuple[Array, Array]:
         """Each row's nearest centre, and a margin that is small if another is almost as near."""
         labels, margins = np.empty(len(points), np.int32), np.empty(len(points), np.float32)
-        if len(self) == 1:
+        if len(self) == 1 or not len(points):
             return np.zeros_like(labels), np.full_like(margins, np.inf)
         for span, piece in points.stints(len(self)):
             if isinstance(piece.cells, Sparse):
@@ -83,11 +88,13 @@ class Centres:
 
     @cached_property
     def _narrow(self) -> tuple[Array, float, Array, Array]:
-        """As float32, around their median and within a distance of 1 from it in each slot."""
-        origin = np.partition(self.cells, len(self) // 2, axis=0)[len(self) // 2]
-        shifted = self.cells - origin
+        """As float32, within 1 of an origin in each slot. Some that never win make up a multiple of 4."""
+        origin = median_of_few(self.cells)
+        shifted, count = self.cells - origin, len(self) + -len(self) % 4
         shifted *= (unit := 1 / max(float(abs(shifted).max()), 1e-150))
-        return origin, unit, shifted.astype(np.float32), (squares(shifted) / 2).astype(np.float32)
+        narrow, halves = np.zeros((count, len(origin)), np.float32), np.full(count, np.inf, np.float32)
+        narrow[: len(self)], halves[: len(self)] = shifted, squares(shifted) / 2
+        return origin, unit, narrow, halves
 
     @cached_property
     def _table(self) -> tuple[Array, Array, float]:
@@ -107,3 +114,9 @@ def squares(vectors: Array) -> Array:
 def check_centres_fit(count: int, width: int) -> None:
     """A fit holds several forms of them, and several tallies."""
     check_fits(64 * count * width, f"{count:,} centres of {width:,} slots", "Lower k, or use fewer slots.")
+
+
+def median_of_few(vectors: Array) -> Array:
+    """A place among them, even if one lies very far off: in each slot, the median of three."""
+    a, b, c = vectors[0], vectors[len(vectors) // 2], vectors[-1]
+    return np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))

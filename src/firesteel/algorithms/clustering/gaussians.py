@@ -36,6 +36,17 @@ class Evidence:
         self.log_likelihood += other.log_likelihood
         return self
 
+    def moved(self, moves: Array) -> "Evidence":
+        """Measured from means that lie this much farther on."""
+        cross = (self.sums - self.weights[:, None] * moves / 2)[:, :, None] * moves[:, None, :]
+        products = self.products - cross - cross.transpose(0, 2, 1)
+        return Evidence(
+            self.weights.copy(), self.sums - self.weights[:, None] * moves, products, self.log_likelihood
+        )
+
+    def __neg__(self) -> "Evidence":
+        return Evidence(-self.weights, -self.sums, -self.products, -self.log_likelihood)
+
 
 @dataclass(frozen=True)
 class Mixture:
@@ -67,6 +78,13 @@ class Mixture:
             return np.ascontiguousarray(roots), np.log(self.weights) - np.log(2 * np.pi * spreads).sum(
                 axis=1
             ) / 2
+
+    def is_sound(self) -> bool:
+        """Whether its matrices are covariances."""
+        try:
+            return bool(np.isfinite(self.whitening[0]).all())
+        except np.linalg.LinAlgError:
+            return False
 
     def probabilities(self, points: Points) -> Array:
         """Of shape (rows, components)."""

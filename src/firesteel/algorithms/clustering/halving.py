@@ -35,7 +35,7 @@ def halve(points: Points, max_iter: int, cosine: bool, random: np.random.Generat
     if not len(far := pick(masses_from(first), 2, random)):
         return None
     whole = Tally.of(points, nowhere, 1)
-    mean, others = whole.means(first, cosine), points.take(far).to_dense()
+    mean, others = whole.means(first, cosine)[0], points.take(far).to_dense()
     # One start cuts through the mean, which suits a single cloud. The others suit groups that lie apart.
     starts = [
         np.vstack(pair)
@@ -73,7 +73,7 @@ def _attempt(points: Points, whole: Tally, max_iter: int, cosine: bool, centres:
     )
 
 
-@kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED, _nrt=False)  # Counting references would cost more than a row does.
 def _iterate(
     entries: Any,
     weights: Array,

@@ -19,11 +19,12 @@ class Rows(Protocol):
 class Held:
     """In pieces for the threads. The cuts do not depend on how many threads there are."""
 
-    def __init__(self, points: Points, work: int) -> None:
+    def __init__(self, points: Points, work: int, *, summaries: bool = True) -> None:
         """`work` is what a pass spends on each stored number."""
         stored = len(points.values)
-        # A piece must also outweigh its summary, which spans all slots.
-        count = min(stored * (work + 32) // _THREADS_PAY, stored // (4 * points.width + 1), 16)
+        count = min(stored * (work + 32) // _THREADS_PAY, 16)
+        if summaries:  # A piece must outweigh its summary, which spans all slots.
+            count = min(count, stored // (16 * points.width + 1))
         self.pieces = points.pieces(1 << max(count.bit_length() - 1 - (count >= 4), 0))
 
     def aggregate(self, summarise: Callable[[Points], S], merge: Callable[[S, S], S]) -> S:

@@ -1,30 +1,25 @@
-"""k-means in few passes.
+"""k-means. Its start comes from a sample, so that few passes over all rows are left to make."""
 
-The start comes from a sample. A pass then updates the centres from all rows, and brings back those that lie
-near a border. The next updates reassign only these, which still never raises the cost. Only a pass over all
-rows can find that the fit has converged.
-"""
-
+import operator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from firesteel.algorithms.clustering.centres import Centres, Tally, check_centres_fit, squares
-from firesteel.algorithms.clustering.held import Held, Rows
+from firesteel.algorithms.clustering.centres import Centres, Tally, check_centres_fit
+from firesteel.algorithms.clustering.held import Held
+from firesteel.algorithms.clustering.lloyd import Lloyd, Sweep, Update
 from firesteel.algorithms.clustering.points import Points
-from firesteel.algorithms.clustering.sampling import Size, draw
+from firesteel.algorithms.clustering.sampling import Sample, Size, draw
 from firesteel.algorithms.clustering.seeding import parallel_seeds, random_seeds
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
-from firesteel.core.progress import progress
-from firesteel.core.random import salted
+from firesteel.core.random import draws, salted
 
 SETTLED = 1e-3  # An update that saves less than this share of the cost changes nothing that matters.
 
 _BORDER_SHARE = 1 / 8
-_BORDER_UPDATES = 6  # after each pass
-_BORDER_GAIN = 4e-3  # After a greater saving, too many rows are about to move.
+_MOST_TURNS = 20
 _SURPRISE = 1.05  # If the rows cost this much more than the sample foretold, it has missed some far ones.
 
 
@@ -42,116 +37,71 @@ class Goal:
 class Fit:
     centres: Array
     iterations: int
-    settled: bool
-
-
-@dataclass
-class _Sweep:
-    """What a pass finds. The cost is a sum of squared distances."""
-
-    tally: Tally
-    cost: float
-    border: list[Points]
+    gain: float  # what the last update saved, or 0 if the fit converged
+    cost: float  # a weighted sum of squared distances, which later updates may have lowered
 
     @staticmethod
-    def of(centres: Centres, share: float, points: Points) -> "_Sweep":
-        labels, margins = centres.screen(points)
-        cost, border = centres.distances(points, labels) @ points.masses, []
-        if share and len(centres) > 1:
-            glance = margins[:: 7 if len(points) > 1000 else 1]
-            limit = np.partition(glance, place := int(share * len(glance)))[place]
-            border = [points.take(np.flatnonzero(margins < limit))]
-        return _Sweep(Tally.of(points, labels, len(centres)), cost, border)
+    def of(last: Update, cost: float) -> "Fit":
+        return Fit(last.centres.cells, last.count, 0.0 if last.converged else last.gain, cost)
 
-    def merge(self, other: "_Sweep") -> "_Sweep":
-        return _Sweep(self.tally.merge(other.tally), self.cost + other.cost, self.border + other.border)
+    @property
+    def settled(self) -> bool:
+        return self.gain <= SETTLED * self.cost
 
 
 def kmeans(data: Dataset[Points], goal: Goal) -> Fit:
     """The data should be persisted. It gives fewer than k centres if it has fewer distinct rows."""
     size = Size(max(1024, 16 * goal.k), max(4096, 64 * goal.k), max(16384, 512 * goal.k))
-    fit = fit_here((sample := draw(data, size, goal.seed)).points, goal)
-    if sample.is_whole or not goal.max_iter:
-        return fit
+    if (sample := draw(data, size, goal.seed)).is_whole or not goal.max_iter:
+        return fit_here(sample.points, goal)
+    # With few rows to a centre and many slots, each row holds its centre near it, and a fit gets stuck.
+    thin = len(sample.points) < goal.k * sample.points.width
+    fit = _fit_in_turns(data, sample, goal) if thin and not data.remote else fit_here(sample.points, goal)
     data_bytes = 12 * (len(sample.points.values) + 1) * sample.rows / len(sample.points)
     centres, share = Centres(fit.centres), min(_BORDER_SHARE, data.task_bytes / data_bytes)
-    sweep = _sweep(data, centres, share)
-    if (
-        goal.init_steps
-        and sweep.cost > _SURPRISE * _costs(centres, 0.0, sample.points) @ sample.points.masses
-    ):
+    sweep = Sweep.over(data, centres, share, with_cost=True)
+    if goal.init_steps and sweep.cost > _SURPRISE * fit.cost:
         sample = draw(data, size, goal.seed, partial(_costs, centres, sweep.cost / sweep.tally.weights.sum()))
         other = Centres(fit_here(sample.points, goal).centres)
-        if (second := _sweep(data, other, share)).cost < sweep.cost:
+        if (second := Sweep.over(data, other, share, with_cost=True)).cost < sweep.cost:
             centres, sweep = other, second
-    return _lloyd(data, centres, goal, share, sweep)
+    return Fit.of(Lloyd(goal.max_iter, goal.tol, goal.cosine, share).run(data, centres, sweep), sweep.cost)
 
 
 def fit_here(points: Points, goal: Goal) -> Fit:
     """On rows that the driver holds."""
+    held = Held(points, len(seeds := _seeds(points, goal)))
+    last = Lloyd(goal.max_iter, goal.tol, goal.cosine, 0.0).run(held, seeds)
+    return Fit.of(last, Sweep.over(held, last.centres, 0.0, with_cost=True).cost)
+
+
+def _fit_in_turns(data: Dataset[Points], sample: Sample, goal: Goal) -> Fit:
+    """Each update reads other rows, about as many as the sample has."""
+    centres, turns = _seeds(sample.points, goal), max(sample.rows // len(sample.points), 2)
+    for update in range(min(goal.max_iter, _MOST_TURNS)):
+        first, *others = data.aggregate(
+            partial(_turn, centres, goal.seed, turns, update % turns), operator.add
+        )
+        tally = Tally.of(*first, len(centres))  # One for each block would cost more than these rows do.
+        for points, labels in others:
+            tally.add(points, labels)
+        centres = Centres(tally.means(centres.cells, goal.cosine)[0])
+    return Fit.of(
+        Update(centres), Sweep.over(Held(sample.points, len(centres)), centres, 0.0, with_cost=True).cost
+    )
+
+
+def _turn(centres: Centres, seed: int, turns: int, turn: int, points: Points) -> list[tuple[Points, Array]]:
+    points = points.take(np.flatnonzero(draws(points.keys, seed, "turns") % np.uint64(turns) == turn))
+    return [(points, centres.nearest(points))]
+
+
+def _seeds(points: Points, goal: Goal) -> Centres:
     k, random = min(goal.k, len(points)), np.random.default_rng(salted(goal.seed, "first centres"))
     check_centres_fit(k, points.width)
-    seeds = (
-        parallel_seeds(points, k, goal.init_steps, random)
-        if goal.init_steps
-        else random_seeds(points, k, random)
-    )
-    return _lloyd(Held(points, len(seeds)), Centres(seeds), goal, 0.0)
-
-
-def _sweep(data: Rows, centres: Centres, share: float) -> _Sweep:
-    return data.aggregate(partial(_Sweep.of, centres, share), _Sweep.merge)
+    steps = goal.init_steps
+    return Centres(parallel_seeds(points, k, steps, random) if steps else random_seeds(points, k, random))
 
 
 def _costs(centres: Centres, extra: float, points: Points) -> Array:
     return centres.distances(points, centres.nearest(points)) + extra
-
-
-def _lloyd(data: Rows, centres: Centres, goal: Goal, share: float, sweep: _Sweep | None = None) -> Fit:
-    """`sweep` is the answer to the first pass, if that has been made."""
-    done, settled = 0, True
-    with progress("k-means", goal.max_iter) as advance:
-        while done < goal.max_iter:
-            found, before, sweep = sweep or _sweep(data, centres, share), centres, None
-            centres, moved, gain = _updated(centres, found.tally, goal)
-            if not moved:
-                return Fit(centres.cells, done + 1, True)
-            most, count = min(_BORDER_UPDATES, goal.max_iter - done - 1), 0
-            if most and gain <= _BORDER_GAIN * found.cost and sum(map(len, found.border)):
-                border = Held(Points.join(found.border), len(centres))
-                centres, gain, count = _along_border(border, before, centres, found.tally, goal, most)
-            done, settled = done + 1 + count, gain <= SETTLED * found.cost
-            advance(1 + count)
-    return Fit(centres.cells, done, settled)
-
-
-def _along_border(
-    border: Rows, before: Centres, centres: Centres, whole: Tally, goal: Goal, most: int
-) -> tuple[Centres, float, int]:
-    """Updates in which only these rows change sides. `whole` has all rows, as `before` assigned them.
-
-    Returns the centres, what the last update saved, and how many there were.
-    """
-    base = border.aggregate(partial(_tally, before), Tally.merge)
-    for count in range(most):
-        tally = border.aggregate(partial(_tally, centres), Tally.merge)
-        tally.sums -= base.sums
-        tally.weights -= base.weights
-        tally.merge(whole)
-        tally.weights[tally.weights < 1e-9 * whole.weights] = 0.0  # Only rounding is left.
-        updated, moved, gain = _updated(centres, tally, goal)
-        if not moved:
-            return centres, gain, count
-        centres = updated
-    return centres, gain, most
-
-
-def _tally(centres: Centres, points: Points) -> Tally:
-    return Tally.of(points, centres.nearest(points), len(centres))
-
-
-def _updated(centres: Centres, tally: Tally, goal: Goal) -> tuple[Centres, bool, float]:
-    """The new centres, whether one moved by more than `tol`, and what the moves save."""
-    means = tally.means(centres.cells, goal.cosine)
-    moves, reach = squares(means - centres.cells), 2 * goal.tol if goal.cosine else goal.tol * goal.tol
-    return Centres(means), moves.max() > reach, moves @ tally.pulls(goal.cosine)

@@ -20,6 +20,7 @@ from firesteel.core.progress import progress
 _RIDGE = 1e-6  # of a feature's variance within clusters. It keeps every covariance invertible.
 _ROUNDING = 1e-11  # of a component's own variance, which may be far greater
 _AUDITION = 4  # iterations, after which the better start is kept
+_MOST_LEAPS = 12
 _SETTLED = 1e-4  # A gain in log-likelihood below this, for each row, changes nothing that matters.
 
 
@@ -55,7 +56,8 @@ def fit_mixture(data: Dataset[Points], goal: Goal, width: int) -> Fit:
     if not sample.is_whole:  # Finer steps would only fit the sample's noise.
         rough = replace(goal, tol=max(goal.tol, _SETTLED / 10 * points.masses.sum()))
         fit = _em(held, fit, rough)
-    return _em(data, Fit(fit.mixture, fit.ridge), goal)
+    leaps = min(sample.rows // len(points) // 2, _MOST_LEAPS)
+    return _em(data, Fit(fit.mixture, fit.ridge), goal, held, leaps)
 
 
 def _starts(points: Points, goal: Goal) -> list[Fit]:
@@ -99,25 +101,47 @@ def _with_ridge(covariances: Array, ridge: Array) -> Array:
     return covariances
 
 
-def _em(data: Rows, fit: Fit, goal: Goal) -> Fit:
+def _em(data: Rows, fit: Fit, goal: Goal, sample: Rows | None = None, leaps: int = 0) -> Fit:
+    """After each pass, a sample of the data may take the update `leaps` steps further."""
+    trial = fit.mixture
     with progress("Gaussian mixture", goal.max_iter) as advance:
         while fit.iterations < goal.max_iter:
-            found = data.aggregate(fit.mixture.evidence, Evidence.merge)
-            gain = abs(found.log_likelihood - fit.log_likelihood)
-            settled = gain <= max(goal.tol, _SETTLED * found.weights.sum())
-            fit = Fit(_updated(fit, found), fit.ridge, fit.iterations + 1, found.log_likelihood, settled)
-            if gain <= goal.tol:
+            found = data.aggregate(trial.evidence, Evidence.merge)
+            gain = found.log_likelihood - fit.log_likelihood
+            if trial is not fit.mixture and gain < -goal.tol:  # The sample has misled, so it leads less far.
+                trial, leaps = fit.mixture, leaps // 4
+                continue
+            settled = abs(gain) <= max(goal.tol, _SETTLED * found.weights.sum())
+            updated = _updated(trial, found, fit.ridge)
+            fit = Fit(updated, fit.ridge, fit.iterations + 1, found.log_likelihood, settled)
+            if abs(gain) <= goal.tol:
                 break
+            trial = _leap(sample, trial, found, fit, leaps) if sample and leaps else updated
             advance()
     return fit
 
 
-def _updated(fit: Fit, found: Evidence) -> Mixture:
+def _leap(sample: Rows, before: Mixture, found: Evidence, fit: Fit, steps: int) -> Mixture:
+    """EM on the sample, whose sums are corrected by how far they were from those `found` in all rows."""
+    error, mixture = (-sample.aggregate(before.evidence, Evidence.merge)).merge(found), fit.mixture
+    for _ in range(steps):
+        guess = sample.aggregate(mixture.evidence, Evidence.merge).merge(
+            error.moved(mixture.means - before.means)
+        )
+        if (guess.weights < found.weights / 2).any() or not (
+            further := _updated(mixture, guess, fit.ridge)
+        ).is_sound():
+            break
+        mixture = further
+    return mixture
+
+
+def _updated(mixture: Mixture, found: Evidence, ridge: Array) -> Mixture:
     """A component that has no share of any row stays where it is."""
     alive = found.weights > 0
     weights = np.where(alive, found.weights, 1.0)
     moves, seconds = found.sums / weights[:, None], found.products / weights[:, None, None]
     # The subtraction rounds by a share of the second moments, so the ridge is added before it.
-    covariances = _with_ridge(seconds, fit.ridge) - moves[:, :, None] * moves[:, None, :]
-    covariances[~alive] = fit.mixture.covariances[~alive]
-    return Mixture(found.weights / found.weights.sum(), fit.mixture.means + moves, covariances)
+    covariances = _with_ridge(seconds, ridge) - moves[:, :, None] * moves[:, None, :]
+    covariances[~alive] = mixture.covariances[~alive]
+    return Mixture(found.weights / found.weights.sum(), mixture.means + moves, covariances)

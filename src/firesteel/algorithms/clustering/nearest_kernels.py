@@ -13,7 +13,8 @@ from firesteel.core.arrays import Array
 from firesteel.core.columns import VECTORISED
 from firesteel.core.jit import kernel
 
-_TILE = 128
+_TILE = 128  # rows
+_LONG_ROW = 64  # Shorter rows are turned into columns, which BLAS multiplies without packing them.
 
 
 @kernel(fastmath={"contract"})
@@ -21,25 +22,21 @@ def screen_dense(cells: Array, centres: Array, screen: Any, labels: Array, margi
     """Scores are float32. Where their rounding could change the answer, float64 distances decide."""
     origin, unit, narrow, halves = screen
     width, values = cells.shape[1], cells.reshape(-1)
-    size = min(len(cells), _TILE if width < 64 else 4 * _TILE)
-    tile, products = np.zeros((width, size), np.float32), np.empty((len(centres), size), np.float32)
+    size = min(len(cells) + -len(cells) % 4, _TILE)
+    tile, turned = np.empty((size, width), np.float32), np.empty((width, size), np.float32)
+    products, places = np.empty((len(halves), size), np.float32), np.empty(size, np.int32)
     lengths, slacks = np.empty(size, np.float32), np.empty(size, np.float32)
-    best, second, places = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.int32)
+    best, second = np.empty(size, np.float32), np.empty(size, np.float32)
     rounding, least = np.float32((width + 8) * 2.0**-21), np.float32(1e-30)
     for low in range(0, len(cells), size):
         count = min(size, len(cells) - low)
-        _turn(values, low, count, origin, unit, tile, lengths)
-        np.dot(narrow, tile, products)
-        for row in range(size):
-            best[row], second[row], places[row] = np.inf, np.inf, 0
-        for centre in range(len(centres)):
-            half = halves[centre]
-            for row in range(size):
-                score, leader, runner = half - products[centre, row], best[row], second[row]
-                loser = score if score > leader else leader
-                second[row] = loser if loser < runner else runner
-                places[row] = np.int32(centre) if score < leader else places[row]
-                best[row] = score if score < leader else leader
+        _narrow_rows(cells, low, origin, unit, tile, lengths)
+        if width < _LONG_ROW:
+            _turn(tile, turned)
+            np.dot(narrow, turned, products)
+        else:
+            np.dot(narrow, tile.T, products)
+        _two_best(halves, products, best, second, places)
         for row in range(count):
             gap, distance = second[row] - best[row], abs(lengths[row] + best[row] + best[row])
             slacks[row] = rounding * (lengths[row] + distance) + least
@@ -48,7 +45,7 @@ def screen_dense(cells: Array, centres: Array, screen: Any, labels: Array, margi
         for row in range(count):
             if second[row] - best[row] > slacks[row]:
                 continue
-            nearest = np.inf
+            nearest, labels[low + row] = np.inf, 0
             for centre in range(len(centres)):
                 if halves[centre] - products[centre, row] > best[row] + slacks[row]:  # never with NaN
                     continue
@@ -57,38 +54,73 @@ def screen_dense(cells: Array, centres: Array, screen: Any, labels: Array, margi
                     nearest, labels[low + row] = exact, centre
 
 
-@kernel(fastmath={"contract"})
-def _turn(
-    values: Array, low: int, count: int, origin: Array, unit: float, tile: Array, lengths: Array
-) -> None:
-    """Rows into the columns of `tile`, and their squared lengths."""
-    width = len(origin)
-    for first in range(0, count, 16):
-        for slot in range(width):
-            shift = origin[slot]
-            for row in range(np.uint64(first), np.uint64(min(first + 16, count))):
-                tile[slot, row] = (values[np.uint64((low + np.int64(row)) * width + slot)] - shift) * unit
-    for row in range(len(lengths)):
-        lengths[row] = 0
-    for slot in range(width):
-        for row in range(len(lengths)):
-            lengths[row] += tile[slot, row] * tile[slot, row]
+@kernel(fastmath=VECTORISED)
+def _narrow_rows(cells: Array, low: int, origin: Array, unit: float, tile: Array, lengths: Array) -> None:
+    """The last row fills what is left of the tile."""
+    for place in range(len(tile)):
+        row, length = np.uint64(min(low + place, len(cells) - 1)), np.float32(0)
+        for slot in range(len(origin)):
+            tile[place, slot] = cell = np.float32((cells[row, slot] - origin[slot]) * unit)
+            length += cell * cell
+        lengths[place] = length
 
 
 @kernel
+def _turn(tile: Array, turned: Array) -> None:
+    for low in range(0, len(tile), 4):
+        a, b, c, d = np.uint64(low), np.uint64(low + 1), np.uint64(low + 2), np.uint64(low + 3)
+        for slot in range(len(turned)):
+            four = tile[a, slot], tile[b, slot], tile[c, slot], tile[d, slot]
+            turned[slot, a], turned[slot, b], turned[slot, c], turned[slot, d] = four
+
+
+@kernel
+def _two_best(halves: Array, products: Array, best: Array, second: Array, places: Array) -> None:
+    """The number of centres is a multiple of 4."""
+    for row in range(len(best)):
+        best[row], second[row], places[row] = np.inf, np.inf, 0
+    for a in range(0, len(halves), 4):
+        ha, hb, hc, hd = halves[a], halves[a + 1], halves[a + 2], halves[a + 3]
+        pa, pb, pc, pd = products[a], products[a + 1], products[a + 2], products[a + 3]
+        for row in range(len(best)):
+            ranks = _ranked((best[row], second[row], places[row]), ha - pa[row], a)
+            ranks = _ranked(_ranked(ranks, hb - pb[row], a + 1), hc - pc[row], a + 2)
+            best[row], second[row], places[row] = _ranked(ranks, hd - pd[row], a + 3)
+
+
+@kernel(forceinline=True)
+def _ranked(ranks: tuple[float, float, Any], score: float, centre: int) -> tuple[float, float, Any]:
+    """The best score, the second best, and the best centre, after one more."""
+    best, second, place = ranks
+    loser = score if score > best else best
+    return (
+        score if score < best else best,
+        loser if loser < second else second,
+        np.int32(centre) if score < best else place,
+    )
+
+
+@kernel(fastmath=VECTORISED)
 def tabulate(centres: Array, table: Array, halves: Array) -> float:
     """The centres slot by slot. A slot in which they all lie far from zero is measured from the first."""
-    length = 0.0
-    for slot in range(centres.shape[1]):
-        origin = centres[0, slot]
+    origin, length = np.empty(_TILE), 0.0
+    for low in range(0, len(table), _TILE):
+        count, part, first = min(_TILE, len(table) - low), table[low:], centres[0, low:]
+        for slot in range(count):
+            origin[slot] = first[slot]
         for centre in range(len(centres)):
-            if abs(centres[centre, slot] - origin) > 0.01 * abs(origin):
-                origin = 0.0
-                break
-        length += origin * origin
+            cells = centres[centre, low:]
+            for slot in range(count):
+                origin[slot] *= abs(cells[slot] - origin[slot]) <= 0.01 * abs(origin[slot])
+        for slot in range(count):
+            length += origin[slot] * origin[slot]
         for centre in range(len(centres)):
-            table[slot, centre] = cell = centres[centre, slot] - origin
-            halves[centre] += cell * (cell / 2 + origin)
+            cells, half = centres[centre, low:], 0.0
+            for slot in range(count):
+                half += (cells[slot] - origin[slot]) * (cells[slot] + origin[slot])
+            halves[centre] += half / 2
+            for slot in range(count):
+                part[slot, centre] = cells[slot] - origin[slot]
     return length
 
 
@@ -125,12 +157,9 @@ def screen_sparse(
             length += va * va + vb * vb + vc * vc + vd * vd
             for j in range(len(scores)):
                 scores[j] -= va * table[sa, j] + vb * table[sb, j] + vc * table[sc, j] + vd * table[sd, j]
-        best, second, place = np.inf, np.inf, 0
+        ranks = np.inf, np.inf, np.int32(0)
         for centre in range(len(scores)):
-            score = scores[centre]
-            loser = score if score > best else best
-            second = loser if loser < second else second
-            place = centre if score < best else place
-            best = score if score < best else best
+            ranks = _ranked(ranks, scores[centre], centre)
+        best, second, place = ranks
         gap = second - best
         labels[row], margins[row] = place, gap * (gap / (abs(length + 2 * best) + 2 * gap))

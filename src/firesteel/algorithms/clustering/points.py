@@ -9,6 +9,7 @@ import numpy as np
 from firesteel.algorithms.statistics.products import stored_count
 from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
+from firesteel.core.jit import kernel
 from firesteel.core.matrix import Matrix
 from firesteel.core.room import empty
 
@@ -81,7 +82,7 @@ class Points:
     def take(self, rows: Array) -> "Points":
         cells: Any
         if isinstance(self.cells, Sparse):
-            cells = self.cells.take(rows)
+            cells = _sparse_rows(self.cells, rows)
         else:
             cells = self.cells.take(rows, 0, empty(len(rows), self.width), "clip")
         return Points(cells, None if self.weights is None else self.weights.take(rows), self.keys.take(rows))
@@ -115,3 +116,22 @@ class Points:
             values = self.values / divisors.repeat(np.diff(self.cells.starts))
             return replace(self, cells=replace(self.cells, values=values))
         return replace(self, cells=np.divide(self.cells, divisors[:, None], empty(*self.cells.shape)))
+
+
+def _sparse_rows(cells: Sparse, rows: Array) -> Sparse:
+    """`Sparse.take` by a kernel, which pays off in a fit."""
+    starts = np.zeros(len(rows) + 1, np.int64)
+    np.cumsum(cells.starts[rows + 1] - (firsts := cells.starts[rows]), out=starts[1:])
+    taken = Sparse(starts, empty(starts[-1], dtype=np.int32), empty(starts[-1]), cells.width)
+    _copy_entries(firsts, cells.indices, cells.values, *taken.entries)
+    return taken
+
+
+@kernel
+def _copy_entries(
+    firsts: Array, slots: Array, stored: Array, starts: Array, indices: Array, values: Array
+) -> None:
+    for row in range(len(firsts)):
+        for step in range(starts[row + 1] - starts[row]):
+            source, target = np.uint64(firsts[row] + step), np.uint64(starts[row] + step)
+            indices[target], values[target] = slots[source], stored[source]

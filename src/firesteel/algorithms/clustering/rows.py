@@ -81,3 +81,14 @@ def add_up(entries: Any, weights: Array, labels: Array, sums: Array, totals: Arr
     for row in range(len(labels)):
         totals[np.uint64(labels[row])] += weights[row]
         add(starts, indices, values, row, weights[row], sums, labels[row])
+
+
+@kernel(fastmath=VECTORISED)
+def divide(sums: Array, divisors: Array, old: Array, means: Array, moves: Array) -> None:
+    """The means, and their squared distances from the old ones, which stay if a divisor is not above 0."""
+    for line in range(len(sums)):
+        move, divisor = 0.0, divisors[line]
+        for slot in range(sums.shape[1]):
+            means[line, slot] = mean = sums[line, slot] / divisor if divisor > 0 else old[line, slot]
+            move += (mean - old[line, slot]) ** 2
+        moves[line] = move

@@ -79,7 +79,7 @@ def draw(
     data: Dataset[Points], size: Size, seed: int, importance: Callable[[Points], Array] | None = None
 ) -> Sample:
     """A row's mass is its weight, times its importance if one is given. On Spark, this takes one pass."""
-    purpose = "important points" if importance else "points"
+    purpose, room = "important points" if importance else "points", data.task_bytes
 
     def ranked(points: Points) -> _Part:
         masses = points.masses * importance(points) if importance else points.masses
@@ -87,7 +87,7 @@ def draw(
             return _Part(points, masses, (uniform(points.keys, seed, purpose) + 2.0**-54) / masses)
 
     def fitting(wanted: int, pool: _Pool) -> int:
-        return max(size.least, min(wanted, data.task_bytes * pool.rows // (12 * pool.stored + 1)))
+        return max(size.least, min(wanted, room * pool.rows // (12 * pool.stored + 1)))
 
     def glance(points: Points) -> tuple[int, list[Array]]:
         if len(points) <= size.least:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from firesteel.algorithms.clustering.centres import Centres, squares
+from firesteel.algorithms.clustering.centres import Centres, median_of_few, squares
 from firesteel.algorithms.clustering.held import Held
 from firesteel.algorithms.clustering.points import Points
 from firesteel.core.arrays import Array
@@ -63,7 +63,7 @@ class _Cover:
     def add(self, rows: Array) -> None:
         for batch in np.array_split(rows, min(len(rows), 1 + len(rows) * self.points.width // _BATCH_CELLS)):
             nearest = partial(_nearest, Centres(self.points.take(batch).to_dense()))
-            found = parallel_map(nearest, Held(self.points, len(batch)).pieces)
+            found = parallel_map(nearest, Held(self.points, len(batch), summaries=False).pieces)
             labels, distances = map(np.concatenate, zip(*found))
             self.owners = np.where(distances < self.distances, batch[labels], self.owners)
             np.minimum(self.distances, distances, out=self.distances)
@@ -87,7 +87,7 @@ def _distances(points: Points) -> Callable[[Array], Array]:
         cells = csr_array(cells.entries[::-1], (len(points), points.width))
         lengths, turned = (cells * cells).sum(axis=1), cells.T.tocsr()
     else:
-        cells = cells - np.partition(cells, len(cells) // 2, axis=0)[len(cells) // 2]
+        cells = cells - median_of_few(cells)
         lengths, turned = squares(cells), cells.T
 
     def from_rows(rows: Array) -> Array:

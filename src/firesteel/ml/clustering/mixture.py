@@ -155,7 +155,8 @@ class GaussianMixtureModel(GaussianMixtureParams, ClusteringModel, HasSummary[Ga
         ):
             raise ValueError("a number is not finite, or a weight is negative")
         mixture = Mixture(weights, means, covariances, not metadata.get(_OWN_ARITHMETIC))
-        _ = mixture.whitening  # It refuses a matrix that is no covariance.
+        if not mixture.is_sound():
+            raise ValueError("one of its matrices is no covariance")
         return cls(mixture)
 
 
