@@ -134,10 +134,7 @@ class Design:
 def _columns(group: Dense) -> list[Array]:
     if group.by_column:
         return list(group.columns)
-    source, turned = np.asarray(group.columns), np.empty((group.width, group.rows))
-    for low in range(0, group.rows, 256):  # in strips, which the cache can hold
-        turned[:, low : low + 256] = source[:, low : low + 256]
-    return list(turned)
+    return list(Matrix(group.rows, (group,)).to_columns())
 
 
 def _without_full_columns(group: Sparse) -> tuple[Sparse, dict[int, Array]]:

@@ -86,6 +86,11 @@ class Pace:
             return math.log(step.gain / self.enough) + 1
         return 1.0
 
+    def keeps_hessian(self, step: Step) -> bool:
+        """Whether the steps are closing in so fast that the curvature has all but stopped changing."""
+        closing = step.gain < 0.03 * self.unit and self._rate < 0.15
+        return closing and self.terrain.hessian_price > 1.5 and not self.terrain.jumps.any()
+
     def steps_left(self, age: int) -> float:
         """At the rate of the last three steps, if the curvature in use is old enough to have taken them."""
         if min(age, len(self.gains)) < 4:

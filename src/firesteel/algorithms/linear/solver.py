@@ -74,6 +74,7 @@ def minimise(
             moved = yield from search(here, path, 1.0, penalty, with_hessian=False)
         else:
             buy = price <= max(_CHEAP, age, pace.steps_left(age) / 2)
+            buy = buy and not (isinstance(model, Newton) and pace.keeps_hessian(step))
             moved = yield from search(here, path, pace.length(step), penalty, with_hessian=buy)
         if moved is here:
             if last or step.fresh or (isinstance(model, Lbfgs) and not model.pairs):

@@ -1,0 +1,1 @@
+from tests.logistic.conftest import any_solver  # noqa: F401
