@@ -85,7 +85,7 @@ class NetworkLearner(Predictor[M]):
             models = []
             for turn in turns:
                 jobs = [each._job(census, scaling, share) for each in turn]
-                for each, job, fit in zip(turn, jobs, learn_together(data, jobs, advance)):
+                for each, job, fit in zip(turn, jobs, learn_together(data, census.rows, jobs, advance)):
                     each._judge(fit)
                     models.append(each._model(frame, job.model(fit.point), fit.history))
         return models

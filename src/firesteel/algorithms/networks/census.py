@@ -67,8 +67,9 @@ class Census:
 
     @property
     def telling_rows(self) -> float:
-        """The same, of balanced classes."""
-        return self.even_rows * min(1.0, 2 - 2 * self.class_weights.max(initial=0.0) / self.weight)
+        """The same, of balanced classes. In a regression, a minority of the rows has most of the loss."""
+        commonest = self.class_weights.max() / self.weight if len(self.class_weights) else 5 / 6
+        return self.even_rows * min(1.0, 2 - 2 * commonest)
 
     def share_within(self, size: int) -> float:
         """The share of the packed rows that takes at most `size` bytes."""

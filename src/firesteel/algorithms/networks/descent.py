@@ -27,7 +27,7 @@ from firesteel.core.arrays import Array
 
 _MEMORY = 3  # A step may go uphill, but no higher than the objective was within so many steps.
 _RECOVERY = 1.1
-_GENTLE_RATE = 0.05
+GENTLE_RATE = 0.05  # of AdamW, on scaled features
 
 
 class Move(NamedTuple):
@@ -70,7 +70,7 @@ class AdamW:
     @property
     def first_length(self) -> float:
         """Its first step moves every weight by the whole rate, however slight the slope."""
-        return min(1.0, _GENTLE_RATE / float(self.rates.max()))
+        return min(1.0, GENTLE_RATE / float(self.rates.max()))
 
     def move(self, point: Array, gradient: Array, iteration: int) -> Move:
         self.pushes += 1
@@ -123,8 +123,8 @@ def descend(
             if there.value > here.value + highest and batch.fraction < 1:  # It may just be a harder batch.
                 here = Place.of(point, (yield Question(point, batch)), penalty)
             if there.value <= here.value + highest:
-                # A small batch cannot be trusted to show that a step is too long.
-                length = min(1.0 if batch.fraction == 1 else rule.first_length, length * _RECOVERY)
+                # On some of the rows, a long step gains by learning their noise.
+                length = min(1.0 if batch.is_whole else rule.first_length, length * _RECOVERY)
             else:
                 if here.gradient @ step >= 0:
                     rule.forget()

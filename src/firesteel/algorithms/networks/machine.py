@@ -13,7 +13,7 @@ import numpy as np
 from firesteel.algorithms.linear.losses import Binomial, Squared
 from firesteel.algorithms.networks import kernels
 from firesteel.algorithms.networks.census import Census, Scaling
-from firesteel.algorithms.networks.descent import AdamW, Batching, GradientDescent, descend
+from firesteel.algorithms.networks.descent import GENTLE_RATE, AdamW, Batching, GradientDescent, descend
 from firesteel.algorithms.networks.passes import Job
 from firesteel.algorithms.networks.rows import Rows
 from firesteel.algorithms.networks.schedule import stages
@@ -22,6 +22,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.random import salted
 
 _TILE_CELLS = 1 << 18
+_AMPLE_GD_RATE = 0.25
 
 
 class Settings(NamedTuple):
@@ -115,9 +116,10 @@ def machine_job(settings: Settings, census: Census, scaling: Scaling, pool: floa
 
 
 def _rule(settings: Settings, units: Array, label_unit: float) -> AdamW | GradientDescent:
-    """A step size that was made tiny to suit large features still moves their weights as far as in Spark."""
+    """A step size that was made tiny to suit large features is raised again once they are scaled."""
     boosts = 1 / units if settings.adam else (label_unit / units) ** 2
-    rates = np.clip(settings.step_size * boosts, settings.step_size, max(1.0, settings.step_size))
+    enough = max(GENTLE_RATE if settings.adam else _AMPLE_GD_RATE, settings.step_size)
+    rates = np.clip(settings.step_size * boosts, settings.step_size, enough)
     if not settings.adam:
         return GradientDescent(rates, settings.penalty * (units / label_unit) ** 2, fading=True)
     decay = settings.penalty / rates

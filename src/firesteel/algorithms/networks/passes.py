@@ -57,7 +57,9 @@ class _Sums(NamedTuple):
         return _Sums(self.weight + other.weight, self.value + other.value, self.derivatives)
 
 
-def learn_together(data: Dataset[Rows], jobs: Sequence[Job], advance: Callable[[], None]) -> list[Fit]:
+def learn_together(
+    data: Dataset[Rows], rows: int, jobs: Sequence[Job], advance: Callable[[], None]
+) -> list[Fit]:
     """Questions about a sample are answered on the driver. Those about all the rows wait for one pass."""
     reach = max((s.sample.high for job in jobs for s in job.stages if s.sample.share < 1), default=0.0)
     pool = data.map(partial(_pooled, reach)).collect() if reach else []
@@ -65,7 +67,7 @@ def learn_together(data: Dataset[Rows], jobs: Sequence[Job], advance: Callable[[
     @lru_cache(maxsize=1)
     def sampled(sample: Sample) -> Rows:
         return Rows.joined(
-            [rows.where((sample.low <= draws) & (draws < sample.high)) for rows, draws in pool]
+            [part.where((sample.low <= draws) & (draws < sample.high)) for part, draws in pool]
         )
 
     waiting = {index: next(job.learning) for index, job in enumerate(jobs)}
@@ -73,14 +75,11 @@ def learn_together(data: Dataset[Rows], jobs: Sequence[Job], advance: Callable[[
     while waiting:
         early = [index for index, question in waiting.items() if question.batch.sample.share < 1]
         turn = early[:1] or _as_many_as_fit(waiting, data.task_bytes if data.remote else 0)
-        tasks = [
-            _Task(jobs[i].objective, jobs[i].objective.table(waiting[i].point), waiting[i].batch)
-            for i in turn
-        ]
+        tasks = [_task(jobs[index].objective, waiting[index]) for index in turn]
         if early:
-            found = _answer_all(tasks, sampled(tasks[0].batch.sample))
+            found = _answer_all(tasks, len(sample := sampled(tasks[0].batch.sample)), sample)
         else:
-            found = data.aggregate(partial(_answer_all, tasks), _merge_all)
+            found = data.aggregate(partial(_answer_all, tasks, rows), _merge_all)
         for index, sums in zip(turn, found):
             try:
                 waiting[index] = jobs[index].learning.send(_mean(jobs[index].objective, waiting[index], sums))
@@ -89,6 +88,11 @@ def learn_together(data: Dataset[Rows], jobs: Sequence[Job], advance: Callable[[
                 del waiting[index]
             advance()
     return [fits[index] for index in range(len(jobs))]
+
+
+def _task(objective: Objective, question: Question) -> _Task:
+    with np.errstate(all="ignore"):
+        return _Task(objective, objective.table(question.point), question.batch)
 
 
 def _as_many_as_fit(waiting: dict[int, Question], room: int) -> list[int]:
@@ -102,15 +106,15 @@ def _pooled(reach: float, rows: Rows) -> tuple[Rows, Array]:
     return (rows, draws) if reach == 1 else (rows.where(draws < reach), draws[draws < reach])
 
 
-def _answer_all(tasks: list[_Task], rows: Rows) -> list[_Sums]:
-    return [_answer(*task, rows) for task in tasks]
+def _answer_all(tasks: list[_Task], all_rows: int, rows: Rows) -> list[_Sums]:
+    return [_answer(*task, rows, _MOST_PIECES * len(rows) // max(1, all_rows)) for task in tasks]
 
 
 def _merge_all(left: list[_Sums], right: list[_Sums]) -> list[_Sums]:
     return list(map(_Sums.merge, left, right))
 
 
-def _answer(objective: Objective, table: Array, batch: Batch, rows: Rows) -> _Sums:
+def _answer(objective: Objective, table: Array, batch: Batch, rows: Rows, most_pieces: int) -> _Sums:
     if batch.fraction < 1:
         seed, serial = batch.draw
         rows = rows.where(uniform(rows.keys, seed, f"batch {serial}") < batch.fraction)
@@ -123,7 +127,7 @@ def _answer(objective: Objective, table: Array, batch: Batch, rows: Rows) -> _Su
 
     # A sample or a small table is a single block, which would keep just one thread busy.
     worth = objective.work(rows) // max(_PIECE_WORK, 64 * table.size)
-    pieces = rows.pieces(min(_MOST_PIECES, 1 << max(0, worth.bit_length() - 1)))
+    pieces = rows.pieces(min(most_pieces, 1 << max(0, worth.bit_length() - 1)))
     return reduce(_Sums.merge, parallel_map(summed, pieces))
 
 

@@ -1,7 +1,7 @@
 """Training a network of sigmoid layers under a softmax."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ class Network:
     sizes: tuple[int, ...]
     shift: float
 
-    @property
+    @cached_property
     def _widths(self) -> list[int]:
         first, *hidden, classes = self.sizes
         second, *rest = *map(kernels.padded, hidden), classes if classes > 2 else 1

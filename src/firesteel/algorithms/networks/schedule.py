@@ -42,6 +42,10 @@ class Batch(NamedTuple):
     fraction: float = 1.0
     draw: tuple[int, int] = (0, 0)  # a seed and a serial number
 
+    @property
+    def is_whole(self) -> bool:
+        return self.fraction * self.sample.share == 1
+
 
 class Question(NamedTuple):
     point: Array
@@ -104,4 +108,4 @@ def stages(max_iter: int, weights: int, telling_rows: float, pool: float) -> lis
 def has_levelled(losses: list[float]) -> bool:
     """Whether a fit that ran out of iterations has as good as converged: its last tenth gained little."""
     recent = losses[-max(2, len(losses) // 10 + 1) :]
-    return len(losses) > 2 and max(recent) - recent[-1] <= 1e-3 * (losses[0] - recent[-1])
+    return len(losses) > 2 and max(recent) - min(recent) <= 1e-3 * (losses[0] - recent[-1])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ def weight_count(sizes: Sequence[int]) -> int:
 
 def split_layers(weights: Array, sizes: Sequence[int]) -> list[Array]:
     """Spark's layout, as views. A layer has a row for each of its inputs, and then its biases."""
-    edges = np.cumsum([0, *((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))])
+    edges = accumulate(((inputs + 1) * outputs for inputs, outputs in pairwise(sizes)), initial=0)
     return [weights[low:high].reshape(-1, size) for (low, high), size in zip(pairwise(edges), sizes[1:])]
 
 
