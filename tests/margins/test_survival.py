@@ -97,7 +97,7 @@ def test_quantiles_are_the_weibull_distributions():
 
 def test_times_that_the_features_determine_give_a_finite_model_and_a_warning():
     x = np.linspace(0, 1, 20)[:, None]
-    with pytest.warns(ConvergenceWarning):
+    with pytest.warns(ConvergenceWarning, match="the scale falls to 0"):
         model = fit(x, np.exp(2 * x[:, 0] + 1), np.ones(20))
     np.testing.assert_allclose(point(model), [2, 1, 0], atol=1e-4)
 

@@ -97,6 +97,11 @@ def test_separable_classes_one_class_and_useless_features():
     assert useless.summary.objectiveHistory[-1] == pytest.approx(0.4)
 
 
+def test_few_iterations_find_the_widest_margin_between_two_rows():
+    model = LinearSVC(maxIter=6, regParam=0.01).fit(table([[1.0, 0.0], [3.0, 4.0]], [1, 0]))
+    np.testing.assert_allclose(model.coefficients.toArray(), [-0.5, -0.25], atol=1e-3)
+
+
 def test_a_grid_equals_separate_fits_at_any_thread_count(many_blocks, monkeypatch):
     data, learner = table(*sample()), LinearSVC()
     grid = [

@@ -21,11 +21,8 @@ from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.jit import kernel
 
-_PASSES_PER_ITERATION = 3
 _WIDEST, _NARROWEST = 1.0, 1e-11
 _SHRINK, _FASTEST_SHRINK = 3.0, 30.0
-# The gain that a stage may leave, as a share of its duality gap. Only Newton's steps come by digits cheaply.
-_SETTLED, _ROUGHLY_SETTLED = 1e-4, 1e-2
 
 
 @dataclass(frozen=True)
@@ -106,12 +103,15 @@ class _Path:
         self.best = self.lowest = _Place(1.0, start)
         self.objectives: list[float] = []  # the best so far, after each pass
         self.left = math.inf  # an estimate of how far the objective is above its optimum
+        self.newton = terrain.hessian_price < math.inf
+        self.passes = 6 if self.newton else 3  # in an iteration
+        # What a stage may leave to gain, as a share of its gap. Only Newton's steps come by digits cheaply.
+        self.settled = 1e-4 if self.newton else 1e-2
 
     def follow(self, rival: _Place | None) -> Solver[Solution]:
         with suppress(_Stop):
             yield from self._narrow(rival)
-        every = _PASSES_PER_ITERATION
-        history = [1.0, *self.objectives[1:][::-every][::-1]]
+        history = [1.0, *self.objectives[1:][:: -self.passes][::-1]]
         near = min(self.left, self.best.objective) <= 100 * max(self.tuning.tol, 1e-9) * self.best.objective
         return Solution(self.best.point, history, near)
 
@@ -119,7 +119,7 @@ class _Path:
         start, width, shrink, enough = self.best.point, _WIDEST, _SHRINK, 1e-2
         if rival and self.tuning.max_iter:
             self.best = rival
-        last, settled = None, _SETTLED if self.terrain.hessian_price < math.inf else _ROUGHLY_SETTLED
+        last = None
         while True:
             before, self.lowest = len(self.objectives), _Place(math.inf, start)
             solver = minimise(start, self.penalty, self._terrain(width), 1000, math.sqrt(enough))
@@ -133,14 +133,14 @@ class _Path:
                 self.left = 0.0
                 yield from self._visit(width, Request(point - width * drift, False))
                 return
-            on_line = len(self.objectives) == before + 1 and width < 0.1 and settled == _SETTLED
+            on_line = len(self.objectives) == before + 1 and width < 0.1 and self.newton
             shrink = min(2 * shrink, _FASTEST_SHRINK) if on_line else _SHRINK
-            last, enough = (width, point, found.objective), settled * abs(found.gap) / shrink
+            last, enough = (width, point, found.objective), self.settled * abs(found.gap) / shrink
             start, width = point + (width / shrink - width) * drift, width / shrink
 
     def _terrain(self, width: float) -> Terrain:
         """Holds back a rare category, for which Newton's step overshoots if its rows miss the corner."""
-        held = max(1.0, 2.5 / width) if self.terrain.hessian_price < math.inf else 1.0
+        held = max(1.0, 2.5 / width) if self.newton else 1.0
         return replace(self.terrain, jumps=self.terrain.jumps * held, unit=1.0)
 
     def _visit(self, width: float, request: Request) -> Solver[Evaluation]:
@@ -151,6 +151,6 @@ class _Path:
         self.lowest = min(self.lowest, place, key=lambda each: each.rounded)
         self.best = min(self.best, place, key=lambda each: each.objective)
         self.objectives.append(self.best.objective)
-        if not self.best.objective or len(self.objectives) > _PASSES_PER_ITERATION * self.tuning.max_iter:
+        if not self.best.objective or len(self.objectives) > self.passes * self.tuning.max_iter:
             raise _Stop
         return found

@@ -1,5 +1,6 @@
 """Accelerated failure time regression and its model."""
 
+import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.attributes import Slots
 from firesteel.core.block import Block
 from firesteel.core.dataset import Dataset
-from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.errors import ConvergenceWarning, IllegalArgumentException, shown
 from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Schema
@@ -35,6 +36,11 @@ from firesteel.ml.param.shared import (
 from firesteel.ml.predictor import SupervisedParams
 from firesteel.ml.stage import Stage
 from firesteel.store.folder import Folder
+
+_COLLAPSED = 1e-4  # a scale, as a share of the spread of the log times
+_EXACT = (
+    "the features fit every event's time exactly, so the scale falls to 0. Use more rows or fewer features."
+)
 
 
 class AFTSurvivalRegressionParams(
@@ -167,5 +173,10 @@ class AFTSurvivalRegression(AFTSurvivalRegressionParams, LinearLearner[AFTSurviv
             )
         fits = fit_survival(data, overview, self.getFitIntercept(), [each._tuning() for each in alike])
         for each, fit in zip(alike, fits):
-            each._warn_unless_converged(fit)
+            if fit.converged or fit.scale > _COLLAPSED * overview.moments.std[-1]:
+                each._warn_unless_converged(fit)
+            else:
+                warnings.warn(
+                    f"{type(self).__name__} did not converge: {_EXACT}", ConvergenceWarning, stacklevel=2
+                )
         return [AFTSurvivalRegressionModel(f.coefficients[0], float(f.intercepts[0]), f.scale) for f in fits]
