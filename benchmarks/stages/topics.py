@@ -16,8 +16,9 @@ from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
 from firesteel.core.matrix import Matrix
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
+from firesteel.ml.clustering import LDA
 
-TERMS, BATCHES, OFFSET, DECAY = 5_000, 20, 2.0, 0.6
+TERMS, BATCHES = 5_000, 20
 
 
 def _table(counts: Any) -> pa.Table:
@@ -72,53 +73,54 @@ def perplexity(topics: Array, held_out: Any) -> str:
     return f"perplexity {np.exp(-np.average(np.log(found), weights=words.data - given)):.0f}"
 
 
-def scikit_learn(k: int, held_out: Callable[[], Any], table: pa.Table) -> Job:
+def scikit_learn(ours: Any, held_out: Callable[[], Any], table: pa.Table) -> Job:
     """On one thread, since its processes slow batches of this size."""
     from sklearn.decomposition import LatentDirichletAllocation
 
-    counts, pace = _counts(table), {"learning_offset": OFFSET, "learning_decay": DECAY}
+    counts, batch = _counts(table), -(-len(table) // BATCHES)
+    pace = {"learning_offset": ours.getLearningOffset(), "learning_decay": ours.getLearningDecay()}
 
     def job() -> Any:
-        model = LatentDirichletAllocation(
-            k, batch_size=-(-len(table) // BATCHES), total_samples=len(table), random_state=0, **pace
-        ).partial_fit(counts)  # `fit` would also score the corpus.
+        model = LatentDirichletAllocation(ours.getK(), batch_size=batch, total_samples=len(table), **pace)
+        model.set_params(random_state=0).partial_fit(counts)  # `fit` would also score the corpus.
         return lambda: perplexity(model.components_.T, held_out())
 
     return job
 
 
-def gensim(k: int, held_out: Callable[[], Any], table: pa.Table) -> Job:
+def gensim(ours: Any, held_out: Callable[[], Any], table: pa.Table) -> Job:
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaModel
 
-    counts, pace = _counts(table), {"offset": OFFSET, "decay": DECAY, "chunksize": -(-len(table) // BATCHES)}
+    counts, batch = _counts(table), -(-len(table) // BATCHES)
     corpus, names = list(Sparse2Corpus(counts.T)), dict.fromkeys(range(counts.shape[1]), "")
+    pace = {"offset": ours.getLearningOffset(), "decay": ours.getLearningDecay()}
 
     def job() -> Any:
-        model = LdaModel(corpus, k, names, eval_every=None, random_state=0, **pace)
+        model = LdaModel(corpus, ours.getK(), names, chunksize=batch, eval_every=None, random_state=0, **pace)
         return lambda: perplexity(model.get_topics().T, held_out())
 
     return job
 
 
-def _lda(
-    name: str, corpus: Callable[[int], Any], held_out: Callable[[], Any], rows: int, k: int, **more: Any
-) -> Race:
+def _race(name: str, texts: tuple[Any, Any], rows: int, spark_rows: int = 0, **settings: Any) -> Race:
+    """Both peers are online, so EM races MLlib alone."""
+    (corpus, held_out), ours = texts, LDA(**settings)
+    peers = {"scikit-learn": scikit_learn, "gensim": gensim} if ours.getOptimizer() == "online" else {}
+
     def quality(model: Any, _: Any) -> str:
         return perplexity(model.topicsMatrix().toArray(), held_out())
 
-    optimizer = "em" if "EM" in name else "online"
-    peers = {"scikit-learn": scikit_learn, "gensim": gensim} if optimizer == "online" else {}
     return Race(
         name,
         lambda rows: _table(corpus(rows)),
         rows,
-        lambda ml: ml.LDA(k=k, optimizer=optimizer, learningOffset=OFFSET, learningDecay=DECAY, seed=1),
-        {title: partial(peer, k, held_out) for title, peer in peers.items()},
+        lambda ml: ml.LDA(seed=1, **settings),
+        {title: partial(peer, ours, held_out) for title, peer in peers.items()},
+        spark_rows=spark_rows,
         quality=quality,
         fit_only=True,
         spark_quality=quality,
-        **more,
     )
 
 
@@ -126,7 +128,7 @@ _SHORT = generated, partial(generated, 3000, seed=2)
 _REAL = lambda rows: docstrings()[1000:][:rows], lambda: docstrings()[:1000]
 
 RACES = [
-    _lda("LDA", *_SHORT, 15_000, 10, spark_rows=3_000_000),
-    _lda("LDA, docstrings", *_REAL, 5_000, 30),
-    _lda("LDA by EM", *_SHORT, 100_000, 10, spark_rows=100_000),
+    _race("LDA", _SHORT, 15_000, spark_rows=3_000_000),
+    _race("LDA, docstrings", _REAL, 5_000, k=30, learningOffset=2.0, learningDecay=0.6),
+    _race("LDA by EM", _SHORT, 100_000, spark_rows=100_000, optimizer="em", docConcentration=[1.1]),
 ]

@@ -25,6 +25,7 @@ class LDA(Learner[LDAModel], _LDAParams):
     def _check(self, schema: Schema) -> None:
         self._reader(schema)
         self._new_columns(schema)
+        self._check_room(1)
         self._priors()
 
     def _uses_em(self) -> bool:
@@ -45,8 +46,7 @@ class LDA(Learner[LDAModel], _LDAParams):
             raise IllegalArgumentException(
                 f"topicConcentration is {terms}. Give EM a number above 1, or use optimizer='online'."
             )
-        self._check_room(1)
-        return np.resize(given, k), terms
+        return np.full(k, given), terms
 
     def _check_room(self, terms: int) -> None:
         what = f"{self.getK():,} topics over {terms:,} terms"
