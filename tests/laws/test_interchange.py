@@ -27,6 +27,8 @@ from tests.laws.support import (
     state,
 )
 
+_SAVED = [entry for entry in IN_SPARK if entry.name != "PrefixSpan"]  # Spark cannot save or load one.
+
 
 @pytest.fixture(scope="module")
 def frame(spark):
@@ -65,7 +67,7 @@ def assert_same_results(entry, mine, theirs, frame):
         assert result(mine, embedded()) == pytest.approx(result(theirs, frame), rel=1e-9)
 
 
-@each_form_of(IN_SPARK)
+@each_form_of(_SAVED)
 def test_spark_loads_ours(entry, fitted, frame, tmp_path):
     stage = ours(entry, fitted)
     stage.save(tmp_path)
@@ -77,7 +79,7 @@ def test_spark_loads_ours(entry, fitted, frame, tmp_path):
     assert_same_results(entry, stage, loaded, frame)
 
 
-@each_form_of(IN_SPARK)
+@each_form_of(_SAVED)
 def test_we_load_sparks(entry, fitted, frame, saved_by_spark):
     theirs, path = saved_by_spark(entry, fitted)
     loaded = getattr(OURS, type(theirs).__name__).load(path)
