@@ -78,8 +78,8 @@ class Components:
         return _signed(Eigenpairs(found.values, vectors.T), squares.sum())
 
 
-def needs_iteration(width: int, count: int) -> bool:
-    return width > max(_DIRECT_WIDTH, 10 * count)
+def needs_iteration(width: int, count: int, passes_are_cheap: bool) -> bool:
+    return width > max(_FULL_SVD_WIDTH if passes_are_cheap else _DIRECT_WIDTH, 10 * count)
 
 
 def gram(scatter: Scatter) -> Array:

@@ -37,7 +37,8 @@ def largest(times: Callable[[Array], Array], width: int, count: int, block: int)
     room = kept + max(count, 8 * block)
     check_fits(8 * width * (room + kept + 4 * block), f"{count:,} components of {width:,} slots", "Lower k.")
     if width < room + 2 * block:
-        return Eigenpairs.of(times(np.eye(width)), count)
+        parts = (np.eye(min(block, width - low), width, low) for low in range(0, width, block))
+        return Eigenpairs.of(np.vstack(list(map(times, parts))), count)
     found = _iterate(times, _Basis(width, room + block, block), count, kept)
     # A block cannot see more copies of one eigenvalue than it has rows.
     values, close = found.values, 1e-7 * found.values + NOISE * found.values[0]

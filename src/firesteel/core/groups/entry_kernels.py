@@ -128,6 +128,12 @@ def add_code_product(codes: Array, weights: Array, out: Array) -> None:
 @kernel
 def add_sparse_product(starts: Array, indices: Array, values: Array, weights: Array, out: Array) -> None:
     for row in range(len(out)):
+        if weights.shape[1] >= 8:  # Whole rows of weights fill vector instructions.
+            for entry in range(starts[row], starts[row + 1]):
+                slot, value = np.uint32(indices[entry]), values[entry]
+                for k in range(weights.shape[1]):
+                    out[row, k] += value * weights[slot, k]
+            continue
         for k in range(weights.shape[1]):
             total = 0.0
             for entry in range(starts[row], starts[row + 1]):

@@ -18,6 +18,9 @@ class PCAModel(ProjectionModel):
 
     _slot_prefix = "pc"
 
+    def __init__(self, components: Components) -> None:
+        super().__init__(components)
+
     @property
     def pc(self) -> DenseMatrix:
         """A column for each component."""

@@ -122,6 +122,6 @@ def components_plan(
         check(scatter.rows, scatter.mean)
         return Components.of(scatter, count, centred)
 
-    if needs_iteration(width or 0, count):
+    if needs_iteration(width or 0, count, frame.is_local()):
         return surveys.then(surveys.moments(source, width), by_iteration)
     return surveys.then(scatter_plan(source, width), directly)

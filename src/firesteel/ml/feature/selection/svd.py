@@ -20,6 +20,9 @@ class SVDModel(ProjectionModel):
 
     _since, _slot_prefix = ADDITION, "svd"
 
+    def __init__(self, components: Components) -> None:
+        super().__init__(components)
+
     @property
     def components(self) -> DenseMatrix:
         """V, with a column for each component."""
