@@ -33,7 +33,8 @@ def matrix(request, session):
     return RowMatrix(rows[request.param])
 
 
-def test_every_method_follows_numpy(matrix):
+def test_every_method_follows_numpy(matrix, monkeypatch):
+    monkeypatch.setattr("firesteel.core.block.MAX_ROWS", 5)
     assert (matrix.numRows(), matrix.numCols()) == CELLS.shape
     assert matrix.rows.collect() == VECTORS and matrix.rows.first().asML() == VECTORS[0]
     found = matrix.computeSVD(4, computeU=True)

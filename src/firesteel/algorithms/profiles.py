@@ -52,7 +52,7 @@ class Profile:
         present = np.flatnonzero(rows)
         groups = groups if len(present) == len(rows) else (np.cumsum(rows > 0) - 1)[groups]
         each = np.ones(matrix.rows) if weights is None else weights
-        sums = [rows[present].astype(float)] * 2
+        sums = [rows[present].astype(float), rows[present].astype(float)]
         if weights is not None:
             sums = [np.bincount(groups, weights), np.bincount(groups, weights**2)]
         profile = Profile(present, rows[present], sums[0], sums[1], {})

@@ -27,10 +27,8 @@ class MultivariateStatisticalSummary:
             )
 
         def merge(left: Profile, right: Profile) -> Profile:
-            both = Profile.empty(1, width, _WANTED)
-            both.absorb(left)
-            both.absorb(right)
-            return both
+            left.absorb(right)
+            return left
 
         return MultivariateStatisticalSummary(frame.dataset([source.name]).aggregate(summarise, merge))
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from operator import add
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -126,16 +127,16 @@ class RowMatrix(DistributedMatrix):
 
     def _components(self, k: Any, centred: bool) -> Components:
         with self._reading() as (frame, source):
-            if not isinstance(k, int | float | np.number) or not k >= 1 or k % 1:
+            if not isinstance(k, Real) or not float(k).is_integer() or k < 1:
                 raise IllegalArgumentException(f"k is {shown(k)}. It must be a whole number above 0.")
-            return surveys.run(frame, components_plan(frame, source, self.numCols(), int(k), centred))
+            return surveys.run(frame, components_plan(frame, source, self.numCols(), round(k), centred))
 
     def _scatter(self) -> Scatter:
         with self._reading() as (frame, source):
             return surveys.run(frame, scatter_plan(source, self.numCols()))
 
-    def __getattr__(self, name: str) -> NoReturn:
-        raise Lacking(f"RowMatrix.{name}")
+    columnSimilarities = refuser("RowMatrix.columnSimilarities", Lacking)
+    tallSkinnyQR = refuser("RowMatrix.tallSkinnyQR", Lacking)
 
 
 def _matrix(cells: Array) -> DenseMatrix:

@@ -9,8 +9,8 @@ from firesteel.core.errors import IllegalArgumentException, shown
 class Matrix(ml.Matrix):
     def asML(self) -> Any:
         """The same numbers as a matrix of `pyspark.ml`."""
-        kind, arguments = super().__reduce__()[:2]
-        return kind(*arguments)  # type: ignore[operator]
+        recipe: Any = super().__reduce__()
+        return recipe[0](*recipe[1])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), super().__reduce__()[1]

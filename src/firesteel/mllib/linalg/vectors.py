@@ -16,8 +16,8 @@ _OPERATORS = [f"__{side}{name}__" for name in ("add", "sub", "mul", "truediv", "
 class Vector(ml.Vector):
     def asML(self) -> Any:
         """The same numbers as a vector of `pyspark.ml`."""
-        kind, arguments = super().__reduce__()[:2]
-        return kind(*arguments)  # type: ignore[operator]
+        recipe: Any = super().__reduce__()
+        return recipe[0](*recipe[1])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), super().__reduce__()[1]
