@@ -104,8 +104,10 @@ def test_both_zeros_are_one_item_and_so_are_all_nans():
     assert [row.freq for row in FPGrowth(minSupport=0.5).fit(table).freqItemsets.collect()] == [2, 2, 2]
 
 
-def test_baskets_that_are_all_empty_have_no_patterns():
-    model = FPGrowth().fit(pa.table({"items": [[], []]}))
+@pytest.mark.parametrize("rows", [[[], []], [[1], [2], []]], ids=str)
+def test_a_model_without_patterns(rows, tmp_path):
+    FPGrowth(minSupport=0.5).fit(pa.table({"items": rows})).save(tmp_path)
+    model = FPGrowthModel.load(tmp_path)
     assert sets_of(model) == rules_of(model) == {} and suggestions(model, baskets([[1]])) == [[]]
 
 

@@ -39,7 +39,7 @@ class Rows:
         if pa.types.is_nested(values.type):
             set_starts, values = _opened(values)
             row_starts = set_starts[row_starts]
-        values = values if values.type == kind else values.cast(kind)
+        values = values if values.type == kind else values.cast(kind, safe=False)
         if pa.types.is_null(kind):
             return Rows(values[:0], np.zeros(len(values), np.int32), set_starts, row_starts)
         if pa.types.is_floating(kind):  # Hashing goes by the bits, in which zeros and NaNs differ.

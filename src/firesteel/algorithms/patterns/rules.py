@@ -110,8 +110,8 @@ def _suggest(baskets: Array, held: Array, starts: Array, ranks: Array, width: in
     for low in range(0, len(baskets) - 1, 64):
         high, count = min(low + 64, len(baskets) - 1), 0
         for basket in range(low, high):
-            for entry in range(baskets[basket], baskets[basket + 1]):
-                has[U(held[U(entry)])] |= U(1) << U(basket - low)
+            for at in range(U(baskets[basket]), U(baskets[basket + 1])):
+                has[U(held[at])] |= U(1) << U(basket - low)
         for rule in range(len(starts) - 1):
             entry, last = U(starts[rule]), U(starts[rule + 1] - 1)
             meeting = ~(has[U(ranks[last])] | got[U(ranks[last])])
@@ -128,8 +128,8 @@ def _suggest(baskets: Array, held: Array, starts: Array, ranks: Array, width: in
                 out[U(used)] = hit_ranks[hit]
                 used += (hits[hit] >> U(basket - low)) & U(1) != 0
             sizes[basket] = used - before
-        for entry in range(U(baskets[low]), U(baskets[high])):
-            has[U(held[entry])] = 0
+        for at in range(U(baskets[low]), U(baskets[high])):
+            has[U(held[at])] = 0
         for hit in range(count):
             got[U(hit_ranks[hit])] = 0
     return out[:used]

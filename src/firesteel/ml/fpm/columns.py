@@ -12,7 +12,7 @@ from firesteel.engine import Frame
 from firesteel.ml.columns import WrongType
 from firesteel.sql.sources import spark_type
 
-BASKETS = 1, "a list of simple values", "Make one with collect_set or split."
+BASKETS = 1, "a list of simple values", "Make one with collect_set, array or split."
 SEQUENCES = 2, "a list of lists of simple values", "Put each step's items in a list, even if it has only one."
 
 

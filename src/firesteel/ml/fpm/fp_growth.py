@@ -13,7 +13,7 @@ from firesteel.algorithms.patterns.mining import Patterns, frequent_patterns
 from firesteel.algorithms.patterns.rows import Rows
 from firesteel.algorithms.patterns.rules import Suggester, association_rules, with_subsets
 from firesteel.core.block import Block
-from firesteel.core.errors import blame
+from firesteel.core.errors import StorageError, blame
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field, Schema, is_number
 from firesteel.core.spark_schema import type_name
@@ -125,6 +125,10 @@ class FPGrowthModel(_FPGrowthParams, RowModel):
     @classmethod
     def _load_data(cls, folder: Folder, metadata: Mapping[str, Any]) -> Self:
         table = folder.read_table()
+        if pa.types.is_nested(table["items"].type.value_type):
+            raise StorageError(
+                f"{folder} has items of a nested type, which Firesteel lacks. Load it with Spark."
+            )
         counts = np.asarray(table["freq"].fill_null(0), np.int64)
         patterns = read_item_sets(
             table["items"].combine_chunks(), counts, int(metadata["numTrainingRecords"])
