@@ -1,5 +1,7 @@
 """Real PySpark gives every expected value here."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -80,6 +82,17 @@ def test_iterative_fits_reach_a_tightly_converged_spark(tables, tmp_path, settin
         theirs.save(str(tmp_path / "theirs")), ours.save(tmp_path / "ours")
         assert LinearRegressionModel.load(tmp_path / "theirs").scale == theirs.scale
         assert MLLIB.LinearRegressionModel.load(str(tmp_path / "ours")).scale == ours.scale
+
+
+def test_pmml_is_the_document_that_spark_writes(tables, tmp_path):
+    theirs = MLLIB.LinearRegression().fit(tables("gaussian")[1])
+    theirs.save(str(tmp_path / "model"))
+    found = []
+    for name, model in {"ours": LinearRegressionModel.load(tmp_path / "model"), "theirs": theirs}.items():
+        model.write().format("pmml").save(str(tmp_path / name))
+        _, *parts = ElementTree.parse(tmp_path / name / "part-00000").getroot()
+        found.append([(each.tag, each.attrib) for part in parts for each in part.iter()])
+    assert found[0] == found[1]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linprog
-from sklearn.linear_model import ElasticNet, HuberRegressor
+from sklearn.linear_model import ElasticNet, HuberRegressor, Ridge
 
 from firesteel.core.errors import ConvergenceWarning, IllegalArgumentException, NotAvailable, StorageError
 from firesteel.engine.local import LocalDataset
@@ -152,6 +152,17 @@ def test_huber_settles_rare_categories(any_solver):
     assert abs((pulls**2).mean() - 1) < 1e-5
 
 
+def test_ridge_on_many_categories_has_the_digits_of_a_closed_form():
+    random = np.random.default_rng(0)
+    features = np.hstack([np.eye(size)[(size * random.random(3000) ** 2).astype(int)] for size in (600, 20)])
+    labels = features @ random.normal(size=620) + random.normal(size=3000)
+    model = LinearRegression(regParam=0.01, standardization=False).fit(
+        frame(features, labels, layout="sparse")
+    )
+    peer = Ridge(alpha=3000 * 0.01 / labels.std()).fit(features, labels)
+    assert_allclose(numbers(model), np.append(peer.coef_, peer.intercept_), rtol=0, atol=1e-9)
+
+
 def test_a_grid_of_least_squares_takes_one_pass_and_equals_separate_fits(monkeypatch):
     rows, stage, passes = frame(*data()), LinearRegression(), []
     grid = [
@@ -211,5 +222,5 @@ def test_refusals_and_warnings():
         _ = lasso.summary.pValues
     with pytest.raises(NotAvailable, match="model.summary"):
         _ = lasso.evaluate(rows).tValues
-    with pytest.raises(StorageError, match="'pmml'"):
-        lasso.write().format("pmml")
+    with pytest.raises(StorageError, match="'onnx'"):
+        lasso.write().format("onnx")

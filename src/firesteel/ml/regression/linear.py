@@ -37,13 +37,11 @@ from firesteel.ml.param.shared import (
     HasTol,
 )
 from firesteel.ml.predictor import PredictorParams
-from firesteel.ml.regression.linear_base import NORMAL_WIDTH, LinearRegressor
+from firesteel.ml.regression.linear_base import NARROW, NORMAL_WIDTH, LinearRegressor
 from firesteel.ml.regression.linear_summary import LinearRegressionSummary, LinearRegressionTrainingSummary
+from firesteel.ml.regression.pmml import LinearRegressionWriter
 from firesteel.ml.summary import HasSummary
-from firesteel.ml.util.formats import GeneralMLWriter
 from firesteel.store.folder import Folder
-
-_NARROW = 512  # features whose products cost less than the passes of L-BFGS
 
 
 class LinearRegressionParams(
@@ -93,8 +91,8 @@ class LinearRegressionModel(LinearRegressionParams, LinearModel, HasSummary[Line
         """The model on these rows."""
         return LinearRegressionSummary(self, dataset)
 
-    def write(self) -> GeneralMLWriter:
-        return GeneralMLWriter(self)
+    def write(self) -> LinearRegressionWriter:
+        return LinearRegressionWriter(self)
 
     def __repr__(self) -> str:
         return f"LinearRegressionModel: uid={self.uid}, numFeatures={self.numFeatures}"
@@ -123,10 +121,10 @@ class LinearRegression(LinearRegressionParams, LinearRegressor[LinearRegressionM
         exact = self.getSolver() == "normal" or (self.getSolver() == "auto" and width <= NORMAL_WIDTH)
         return None if self.getLoss() == "huber" else Form(self.getFitIntercept(), exact)
 
-    def _takes_one_pass(self, width: int, remote: bool) -> bool:
+    def _takes_one_pass(self, width: int, remote: bool, sparse: bool) -> bool:
         if self.getSolver() == "auto" or self.getLoss() == "huber":
-            return super()._takes_one_pass(width, remote)
-        return self.getSolver() == "normal" or width <= _NARROW
+            return super()._takes_one_pass(width, remote, sparse)
+        return self.getSolver() == "normal" or width <= NARROW
 
     def _shape_key(self) -> Hashable:
         own = self.getEpsilon() if self.getLoss() == "huber" else self.getSolver()

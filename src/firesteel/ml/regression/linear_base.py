@@ -20,6 +20,7 @@ from firesteel.ml.evaluation.outcomes import explain_no_rows
 from firesteel.ml.linear import LinearLearner, by_group
 from firesteel.ml.predictor import M
 
+NARROW = 512  # features whose products cost less than the passes of L-BFGS
 NORMAL_WIDTH = 4096  # up to which Spark solves the normal equations
 REMOTE_WIDTH = 2048  # 32 MB of products, of which a task holds a few copies
 
@@ -37,7 +38,9 @@ class LinearRegressor(LinearLearner[M]):
     def _fit_loss(self, data: Dataset[Packed], overview: Overview[Any], alike: Sequence[Self]) -> list[Fit]:
         raise NotImplementedError
 
-    def _takes_one_pass(self, width: int, remote: bool) -> bool:
+    def _takes_one_pass(self, width: int, remote: bool, sparse: bool) -> bool:
+        if sparse and self._tuning().l1 + self._tuning().l2:  # Passes are far cheaper, and find the same.
+            return False
         return self._form(width) is not None and width <= (REMOTE_WIDTH if remote else NORMAL_WIDTH)
 
     def _label_survey(self) -> Callable[[Packed], Mergeable]:
@@ -54,12 +57,15 @@ class LinearRegressor(LinearLearner[M]):
                 frame, schema=frame.schema.with_fields([replace(features, slots=Slots.unnamed(width))])
             )
 
+        first = frame.first(features.name) if width > NARROW and not remote else None
+        sparse = first is not None and 32 * first.numNonzeros() < width
+
         def fit(group: list[Self]) -> list[M]:
-            once = group[0]._takes_one_pass(width, remote)
+            once = group[0]._takes_one_pass(width, remote, sparse)
             return self._fit_in_one_pass(frame, width, group) if once else by_passes(frame, group)
 
         with explain_no_rows(next(iter(self._named_by("weightCol")), None)):
-            return by_group(readers, lambda each: each._takes_one_pass(width, remote), fit)
+            return by_group(readers, lambda each: each._takes_one_pass(width, remote, sparse), fit)
 
     def _fit_in_one_pass(self, frame: Frame, width: int, readers: Sequence[Self]) -> list[M]:
         gram = self._examples(frame).aggregate(Gram.of, Gram.merge)
