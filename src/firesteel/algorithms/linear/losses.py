@@ -58,16 +58,32 @@ class Multinomial:
 
     def __call__(self, scores: Array, labels: Array, weights: Array | None) -> Derivatives:
         weights = np.ones(len(labels)) if weights is None else weights
-        own = labels.astype(np.intp) * len(labels) + np.arange(len(labels))
-        scores -= scores.max(axis=0)
-        shares = np.exp(scores)
-        totals = shares.sum(axis=0)
-        shares /= totals
-        value = float(weights @ (np.log(totals) - scores.take(own)))
-        slopes = np.multiply(shares, weights, out=scores)
-        curvatures = slopes * (1 - shares)
-        slopes.reshape(-1)[own] -= weights
+        (shares, curvatures), (totals, own) = np.empty((2, *scores.shape)), np.empty((2, len(labels)))
+        _multinomial(slopes := scores, labels, weights, shares, curvatures, totals, own)
+        value = float(weights @ (np.log(totals) - own))
         return Derivatives(value, slopes, curvatures, lambda a, b: weights * shares[a] * shares[b])
+
+
+@kernel(fastmath={"contract"})
+def _multinomial(
+    scores: Array, labels: Array, weights: Array, shares: Array, curvatures: Array, totals: Array, own: Array
+) -> None:
+    """Replaces each score by its slope. `own` gets the label's score, less the highest."""
+    highest = np.full(len(labels), -np.inf)
+    for k in range(len(scores)):
+        for i in range(len(labels)):
+            highest[i] = scores[k, i] if scores[k, i] > highest[i] else highest[i]
+    for i in range(len(labels)):
+        totals[i], own[i] = 0.0, scores[np.uint32(labels[i]), i] - highest[i]
+    for k in range(len(scores)):
+        for i in range(len(labels)):
+            shares[k, i] = exp(scores[k, i] - highest[i])
+            totals[i] += shares[k, i]
+    for k in range(len(scores)):
+        for i in range(len(labels)):
+            share = shares[k, i] = shares[k, i] / totals[i]
+            curvatures[k, i] = weights[i] * share * (1.0 - share)
+            scores[k, i] = weights[i] * (share - (labels[i] == k))
 
 
 @kernel(fastmath={"contract"})
