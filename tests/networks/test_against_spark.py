@@ -43,7 +43,7 @@ def test_a_perceptron_predicts_unseen_rows_at_least_as_well(tame):
     (features, labels, frame), (unseen, score) = tame, mixed(4000, seed=1, scales=1.0, offsets=0.0)
 
     def loss(ml, data, seed):
-        model = ml.MultilayerPerceptronClassifier(layers=[11, 6, 2], maxIter=25, seed=seed).fit(data)
+        model = ml.MultilayerPerceptronClassifier(layers=[11, 6, 2], maxIter=40, seed=seed).fit(data)
         return network_loss(model.weights.toArray(), [11, 6, 2], unseen, classes(score, seed=1))
 
     assert loss(OURS, table(features, labels), 0) <= max(loss(MLLIB, frame, seed) for seed in (0, 1))

@@ -68,6 +68,12 @@ def test_it_learns_exclusive_or_from_any_seed():
         assert Perceptron(layers=[2, 5, 2], seed=seed).fit(XOR).summary.accuracy == 1
 
 
+def test_a_long_fit_on_few_rows_does_not_learn_their_noise():
+    (features, score), (unseen, truth) = mixed(300), mixed(2000, seed=1)
+    model = Perceptron(layers=[11, 16, 2], maxIter=300).fit(table(features, classes(score)))
+    assert network_loss(model.weights.toArray(), [11, 16, 2], unseen, classes(truth, seed=1)) < np.log(2)
+
+
 def test_given_weights_are_where_it_starts():
     features, score = mixed()
     data = table(features, classes(score))

@@ -8,18 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from firesteel.algorithms.linear.losses import Binomial, Multinomial
+from firesteel.algorithms.linear.penalty import Penalty
 from firesteel.algorithms.networks import kernels
 from firesteel.algorithms.networks.census import Census, Scaling
 from firesteel.algorithms.networks.descent import Batching, GradientDescent, descend
 from firesteel.algorithms.networks.passes import Job
-from firesteel.algorithms.networks.quasi_newton import quasi_newton
+from firesteel.algorithms.networks.quasi_newton import QuasiNewton
 from firesteel.algorithms.networks.rows import Rows
-from firesteel.algorithms.networks.schedule import stages
+from firesteel.algorithms.networks.schedule import ridge, stages
 from firesteel.algorithms.networks.scoring import split_layers, weight_count
 from firesteel.core.arrays import Array
 from firesteel.core.random import salted
 
 _TILE_CELLS = 1 << 18  # outputs that the way back finds in the cache
+_PRIOR = 0.4  # the penalty on a weight, against the summed loss
+_PRIOR_ROWS = 1000  # which keep it from outweighing a handful of rows
 _NO_ENTRIES = np.zeros(0, np.uint32), np.zeros(0, np.uint32), np.zeros(0, np.float32)
 _NO_WEIGHTS = np.zeros((0, 0), np.float32)
 
@@ -107,7 +110,10 @@ def perceptron_job(settings: Settings, census: Census, scaling: Scaling, pool: f
         base, pool = settings.initial, 0.0  # A sample would undo what these weights have learnt.
     plan = stages(settings.max_iter, len(start), census.telling_rows, pool)
     if settings.step_size is None:
-        learning = quasi_newton(start, _stiffness(network, census, scaling), plan, settings.tol)
+        # It could pull weights that start small or saturated to zero, where every slope vanishes.
+        prior = _prior(network, census) if settings.initial is None else ridge(0.0)
+        solver = QuasiNewton(_stiffness(network, census, scaling), prior, settings.tol)
+        learning = solver.learn(start, plan)
     else:
         learning = descend(start, GradientDescent(settings.step_size), plan, Batching(), settings.tol)
     model = partial(_to_spark, network, scaling, settings.sizes, census.features.mean, base)
@@ -136,6 +142,14 @@ def _stiffness(network: Network, census: Census, scaling: Scaling) -> Array:
     if len(layers) > 1:
         layers[-1][:-1], layers[-1][-1] = 8.0, 100.0
     return stiffness
+
+
+def _prior(network: Network, census: Census) -> Penalty:
+    """Spark has none, but its slower descent stops before it has learnt a small table's noise."""
+    layers = split_layers(l2 := np.zeros(weight_count(network.sizes)), network.sizes)
+    for layer in layers if len(layers) > 1 else ():
+        layer[:-1] = _PRIOR / (census.rows + _PRIOR_ROWS)
+    return ridge(l2)
 
 
 def _offsets(scaling: Scaling, mean: Array) -> Array:
