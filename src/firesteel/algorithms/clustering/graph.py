@@ -1,10 +1,11 @@
 """An undirected graph whose edges stay in their blocks, while a number for each vertex is on the driver."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from operator import iadd
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +15,11 @@ from firesteel.core.dataset import Dataset
 from firesteel.core.hashing import Lookup, distinct
 from firesteel.core.jit import kernel
 from firesteel.core.memory import check_fits
+from firesteel.core.random import draws
 from firesteel.core.room import empty
 
 _VERTEX_BYTES = 160  # on the driver, at the most
+_EDGE_BYTES = 16
 _EDGES_A_TASK = 1 << 16
 _MOST_TASKS = 16
 
@@ -62,27 +65,29 @@ class Graph:
 
     def neighbour_sums(self, values: Array) -> Array:
         """For each vertex, its edges' weights times the values at their other ends. Loops do not count."""
-
-        def merge(left: Any, right: Any) -> Array:
-            return _added(values, _sums(values, left), right)
-
-        # An executor's blocks add to one array, and not each to its own.
-        summarise: Any = list if self.groups.remote else partial(_sums, values)
-        return _sums(values, self.groups.aggregate(summarise, merge))[:, 1]
+        return self.groups.aggregate(partial(_sums, values), iadd)
 
 
 @contextmanager
 def graph_of(edges: Dataset[Edges]) -> Iterator[Graph]:
     """Ids that are small enough serve as positions. Others are numbered first."""
-    with edges.persist() as kept:
-        extent = kept.aggregate(_Extent.of, _Extent.merge)
-        if extent.ids <= extent.edges + 1024:
+    with ExitStack() as stored:
+        edges = stored.enter_context(edges.persist())
+        extent = edges.aggregate(_Extent.of, _Extent.merge)
+        if numbered := extent.ids > extent.edges + 1024:
+            ids = np.sort(_united(edges.aggregate(_ends, _gathered)).to_numpy())
+            edges = edges.map(partial(_numbered, Lookup(pa.array(ids))))
+        else:
             _check_room(extent.ids)
-            yield Graph(_grouped(kept, extent.edges, extent.ids), np.arange(extent.ids), extent.weightless)
-            return
-        ids = np.sort(_united(kept.aggregate(_ends, _gathered)).to_numpy())
-        with kept.map(partial(_numbered, Lookup(pa.array(ids)))).persist() as numbered:
-            yield Graph(_grouped(numbered, extent.edges, len(ids)), ids, ids.searchsorted(extent.weightless))
+            ids = np.arange(extent.ids)
+        if edges.remote:  # Each task returns a sum for every vertex, so tasks should be few and full.
+            count = 2 + _EDGE_BYTES * extent.edges // edges.task_bytes
+            regrouped = edges.regroup(partial(_dealt, count), lambda _, parts: parts, count)
+            groups = stored.enter_context(regrouped.persist())
+        else:
+            edges = stored.enter_context(edges.persist()) if numbered else edges
+            groups = _for_threads(edges, extent.edges, len(ids))
+        yield Graph(groups, ids, ids.searchsorted(extent.weightless))
 
 
 def _check_room(vertices: int) -> None:
@@ -109,32 +114,28 @@ def _numbered(ids: Lookup, block: Edges) -> Edges:
     return Edges(next(ends), next(ends), block.weights)
 
 
-def _grouped(data: Dataset[Edges], edges: int, vertices: int) -> Dataset[list[Edges]]:
+def _dealt(count: int, block: Edges) -> Iterator[tuple[int, Edges]]:
+    """Even pieces of a block, for a run of the groups that starts at a random one."""
+    pieces = min(count, _MOST_TASKS)
+    first = int(draws(block.sources.astype(np.uint64).sum(keepdims=True), 0, "edge groups")[0])
+    for place, piece in enumerate(zip(*(np.array_split(each, pieces) for each in block))):
+        yield (first + place) % count, Edges(*piece)
+
+
+def _for_threads(data: Dataset[Edges], edges: int, vertices: int) -> Dataset[list[Edges]]:
     """A thread takes enough blocks at once to outweigh its array of sums, whatever the thread count."""
-    if data.remote:
-        return data.map(lambda block: [block])
     blocks = data.collect()
     most = min(edges // max(8 * vertices, _EDGES_A_TASK), _MOST_TASKS, len(blocks))
     count = max(1 << most.bit_length() >> 1, min(2, len(blocks)))
     return data.tasks(list, [blocks[first::count] for first in range(count)])
 
 
-def _sums(values: Array, part: Any) -> Array:
-    """Of a list of blocks, if they are not summed yet. A value and its sum share a line of the cache."""
-    if isinstance(part, np.ndarray):
-        return part
-    cells = empty(len(values), 2)
+def _sums(values: Array, blocks: list[Edges]) -> Array:
+    cells = empty(len(values), 2)  # so that a vertex's value and sum share a line of the cache
     cells[:, 0], cells[:, 1] = values, 0.0
-    return _added(values, cells, part)
-
-
-def _added(values: Array, cells: Array, part: Any) -> Array:
-    if isinstance(part, np.ndarray):
-        cells[:, 1] += part[:, 1]
-    else:
-        for block in part:
-            _exchange(*block, cells.reshape(-1))
-    return cells
+    for block in blocks:
+        _exchange(*block, cells.reshape(-1))
+    return cells[:, 1].copy()
 
 
 @kernel(_nrt=False)

@@ -9,6 +9,7 @@ from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.groups import Sparse
 from firesteel.core.schema import Field, Schema
 from firesteel.ml import columns
+from firesteel.ml.clustering.reading import features_field
 from firesteel.ml.evaluation.list_columns import holds_lists, read_as_vectors
 from firesteel.ml.param import Param, TypeConverters, param
 from firesteel.ml.param.converters import Rule, above, one_of
@@ -102,8 +103,7 @@ class _LDAParams(Stage, HasFeaturesCol, HasMaxIter, HasSeed, HasCheckpointInterv
         return self._named_by("topicDistributionCol")
 
     def _reader(self, schema: Schema, width: int | None = None) -> CountReader:
-        field = schema[self.getFeaturesCol()]
-        return CountReader(field if holds_lists(field) else columns.vector_field(schema, field.name), width)
+        return CountReader(features_field(schema, self.getFeaturesCol()), width)
 
     def _new_columns(self, schema: Schema) -> list[str]:
         return [columns.new_name(schema, name, "topicDistributionCol") for name in self._writes()]
