@@ -116,6 +116,8 @@ def holds_vectors(kind: pa.DataType) -> bool:
 def has_null_mask(given: Field) -> bool:
     """pandas turns null into NaN, which a float may hold too, and rounds a 64-bit integer beside it."""
     kind, types = given.type, pa.types
+    if types.is_list(kind):
+        return kind.value_field.nullable and types.is_integer(kind.value_type)
     return bool(types.is_timestamp(kind) and kind.tz) or (
         given.nullable and (types.is_int64(kind) or types.is_floating(kind))
     )
@@ -128,7 +130,11 @@ def through_pandas(program: Program, *series: Any) -> Any:
     given, fields = iter(series), program.inputs
     result = program(*(_to_arrow(f, next(given), next(given) if has_null_mask(f) else None) for f in fields))
     values = pd.arrays.ArrowExtensionArray(result)
-    return _finished_frame()({"value": values}) if holds_vectors(result.type) else pd.Series(values)
+    if holds_vectors(result.type):
+        return _finished_frame()({"value": values})
+    if pa.types.is_list(result.type) and pa.types.is_integer(result.type.value_type):
+        return _finished_frame()({"value": values})["value"]  # PySpark would round them beside a null.
+    return pd.Series(values)
 
 
 def _to_arrow(given: Field, values: Any, nulls: Any) -> pa.Array:
@@ -138,6 +144,10 @@ def _to_arrow(given: Field, values: Any, nulls: Any) -> pa.Array:
         array = _vectors(values)
     elif values.dtype == object:
         array = pa.array(values.to_numpy(), given.type)
+        if nulls is not None and nulls.notna().any():
+            marked = zip(array.to_pylist(), nulls)
+            rows = [row if gaps is None else np.where(gaps, None, row).tolist() for row, gaps in marked]
+            array = pa.array(rows, given.type)
     else:
         mask = nulls.to_numpy() if nulls is not None and nulls.any() else None
         array = pa.array(values.to_numpy(), mask=mask, from_pandas=pa.types.is_integer(given.type))

@@ -117,5 +117,9 @@ def _for_pandas(given: Field, values: Any) -> list[Any]:
     """The values and, where pandas would lose them, their nulls."""
     if not batches.has_null_mask(given):
         return [values]
+    if pa.types.is_list(given.type):  # Null items are rare, so only their rows get a list of marks.
+        gappy = F.exists(values, F.isnull)
+        filled = F.transform(values, lambda item: F.coalesce(item, F.lit(0).cast("byte")))
+        return [F.when(gappy, filled).otherwise(values), F.when(gappy, F.transform(values, F.isnull))]
     numbers = F.unix_micros(values) if pa.types.is_timestamp(given.type) else values
     return [F.coalesce(numbers, F.lit(0).cast("byte")), values.isNull()]
