@@ -62,6 +62,7 @@ _DEFAULTS: dict[str, tuple[int, Callable[[], object]]] = {
     "regexp_replace": (4, lambda: 1),
     "replace": (3, lambda: ""),
     "round": (2, lambda: 0),
+    "split": (3, lambda: -1),
     "substring": (3, lambda: 2**31 - 1),
 }
 

@@ -96,6 +96,10 @@ def regexp_extract(str: ColumnOrName, pattern: str, idx: int) -> Column:
     return _call("regexp_extract", str, lit(pattern), lit(idx))
 
 
+def split(str: ColumnOrName, pattern: str, limit: int = -1) -> Column:
+    return _call("split", str, lit(pattern), lit(limit))
+
+
 def to_date(col: ColumnOrName, format: str | None = None) -> Column:
     return _call("to_date", col, *([] if format is None else [lit(format)]))
 

@@ -8,6 +8,7 @@ from decimal import Decimal
 import pyarrow as pa
 
 from firesteel.core.errors import AnalysisException, shown
+from firesteel.core.schema import list_of
 from firesteel.sql.casts import given, number
 from firesteel.sql.duck import quoted
 from firesteel.sql.refusals import Unsupported
@@ -94,6 +95,16 @@ def _regexp_extract(text: Term, pattern: Term, group: Term) -> Term:
     return derive(f"regexp_extract({text}, {_pattern(pattern)}, {index})", STRING, text)
 
 
+def _split(text: Term, pattern: Term, limit: Term) -> Term:
+    if limit.constant(int, "the limit") > 0:
+        raise Unsupported("a limit in split")
+    if (found := _compiled(pattern)) and found.pattern and (found.match("") or r"\b" in found.pattern):
+        raise Unsupported(f"splitting by {shown(found.pattern)}, which may match empty text")
+    text = given(text, STRING)
+    parts = f"CASE WHEN {text} = '' THEN [''] ELSE string_split_regex({text}, {_pattern(pattern)}) END"
+    return derive(parts, list_of(STRING), text)
+
+
 def _format_number(x: Term, places: Term) -> Term:
     x, digits = number(x), places.constant(int, "the places of `format_number`")
 
@@ -132,4 +143,5 @@ RULES: dict[str, Rule] = {
     "rlike": _rlike,
     "regexp_replace": _regexp_replace,
     "regexp_extract": _regexp_extract,
+    "split": _split,
 }
