@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import special, stats
+from scipy import optimize, special, stats
 from sklearn.metrics import mean_tweedie_deviance
 
 from firesteel.algorithms.linear.families import Tweedie
@@ -123,6 +123,23 @@ def test_a_category_without_counts_is_predicted_to_have_none(link):
     model = GeneralizedLinearRegression(family="poisson", link=link).fit(rows)
     means = np.bincount(codes, labels)[codes] / 100
     assert_allclose(column(model.transform(rows), "prediction"), means, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_poisson_with_the_identity_link_finds_an_optimum_on_the_edge(seed):
+    random = np.random.default_rng(seed)
+    cells = with_ones(random.normal(size=(200, 3)))
+    labels = random.poisson(np.exp(1.5 * cells[:, 0]))
+    model = GeneralizedLinearRegression(family="poisson", link="identity").fit(frame(cells[:, :3], labels))
+    expected = optimize.minimize(
+        lambda found: np.mean(cells @ found - labels * np.log(np.maximum(cells @ found, 1e-12))),
+        [0, 0, 0, labels.mean()],
+        method="SLSQP",
+        constraints={"type": "ineq", "fun": lambda found: cells @ found},
+        tol=1e-14,
+    )
+    assert (cells @ expected.x).min() < 1e-8
+    assert_allclose(numbers(model), expected.x, atol=1e-4)
 
 
 @given(power=st.sampled_from([0, 1, 1.001, 1.5, 2, 3.2]), label=st.floats(1e-3, 50), mean=st.floats(1e-3, 50))

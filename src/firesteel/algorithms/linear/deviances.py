@@ -20,6 +20,7 @@ class Deviance:
     """
 
     response: Response
+    softness: float = 0.0  # of the edge, for `_counts`
 
     def __call__(self, scores: Array, labels: Array, weights: Array | None) -> Derivatives:
         family, link = self.response.family, self.response.link
@@ -31,6 +32,8 @@ class Deviance:
             return found._replace(notes=found.curvatures.sum(axis=1))
         if isinstance(link, ShareLink):
             parts = _shares(link, scores[0], labels)
+        elif self.softness:
+            parts = _counts(scores[0], labels, self.softness)
         elif isinstance(family, Tweedie) and link.power:
             parts = _powers(family.power, link, scores[0], labels)
         else:
@@ -52,6 +55,20 @@ def _shares(link: ShareLink, scores: Array, labels: Array) -> tuple[Array, ...] 
     wins, fails, slopes = link.logs(scores)
     up, down = np.exp(slopes - wins), np.exp(slopes - fails)
     return (labels - 1) * fails - labels * wins, (1 - labels) * down - labels * up, *[up * down] * 2
+
+
+def _counts(means: Array, labels: Array, softness: float) -> tuple[Array, ...] | None:
+    """Poisson's, with the identity link. A count of 0 pulls its mean to the edge, where a solver would jam.
+
+    So the edge is a steep parabola for those rows, which holds them while the others move on.
+    """
+    if not ((means > 0) | (labels == 0)).all():
+        return None
+    inside, beyond = np.where(labels > 0, means, 1.0), np.minimum(means, 0.0)
+    losses = means - labels * np.log(inside) + beyond**2 / (2 * softness)
+    expected = 1 / np.maximum(means, softness)
+    curvatures = np.where(labels > 0, labels / inside**2, np.where(means > 0, 0.01 * expected, expected))
+    return losses, 1 - labels / inside + beyond / softness, curvatures, expected
 
 
 def _powers(p: float, link: PowerLink, scores: Array, labels: Array) -> tuple[Array, ...] | None:

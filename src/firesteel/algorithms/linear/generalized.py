@@ -17,7 +17,7 @@ from firesteel.algorithms.linear.detours import intercepted
 from firesteel.algorithms.linear.deviances import Deviance
 from firesteel.algorithms.linear.families import PowerLink, Response, ShareLink, Tweedie
 from firesteel.algorithms.linear.least_squares import label_moments
-from firesteel.algorithms.linear.losses import Derivatives, Squared
+from firesteel.algorithms.linear.losses import Derivatives, Loss, Squared
 from firesteel.algorithms.linear.objective import Evaluation, Packed, Request, Solver
 from firesteel.algorithms.linear.overview import Overview, survey
 from firesteel.algorithms.linear.penalty import Penalty
@@ -30,6 +30,7 @@ from firesteel.core.errors import IllegalArgumentException
 
 _STEPS_TO_START = 3  # Spark does not count the fit that it starts from either.
 _SMALL_STEPS = 4  # iterations without a Hessian that count as one
+_SOFTNESSES = (1e-1, 3e-3, 1e-4, 3e-6, 1e-7)  # of the edge at a mean of 0, by the typical label
 
 
 @dataclass(frozen=True)
@@ -92,10 +93,19 @@ class _Problem:
 
         start = self.space.start(self._intercept()) if self.intercept else (yield from self._guess())
         limit = tuning.max_iter * (_SMALL_STEPS if self.terrain.hessian_price == math.inf else 1)
-        moving = follow if tuning.l2 else None
-        return (
-            yield from minimise(start, penalty, self.terrain, limit + _STEPS_TO_START, tuning.tol, moving)
-        )
+        limits, moving = (limit + _STEPS_TO_START, tuning.tol), follow if tuning.l2 else None
+        history: list[float] = []
+        for loss in self._losses():
+            steps = minimise(start, penalty, self.terrain, *limits, moving)
+            start, values, converged = yield from intercepted(steps, partial(_served_by, loss))
+            history = history[:-1] + values
+        return Solution(start, history, converged)
+
+    def _losses(self) -> list[Deviance]:
+        """Each is minimised from where the last one ended."""
+        if self.response != Response(Tweedie(1.0), PowerLink(1.0)):
+            return [Deviance(self.response)]
+        return [Deviance(self.response, share * float(self.typical)) for share in _SOFTNESSES]
 
     def _intercept(self) -> float:
         """One that predicts about the typical label, and leaves every row a valid score."""
@@ -118,13 +128,19 @@ class _Problem:
         free = self.space.penalty(Tuning(0.0, 0.0, True, 0, 0.0))
         for lifting in (False, True):
             loss = _Nearness(self.response, self.typical, lifting)
-            point = (yield from intercepted(minimise(point, free, terrain, 20, 1e-2), loss.answer)).point
+            point = (
+                yield from intercepted(minimise(point, free, terrain, 20, 1e-2), partial(_served_by, loss))
+            ).point
             if not self.restricted or (yield Request(point, False)).value < math.inf:
                 return point
         raise IllegalArgumentException(
             "this link needs a positive score for every row, and no coefficients were found that give one. "
             "Set fitIntercept=True, or use the log link."
         )
+
+
+def _served_by(loss: Loss, request: Request) -> Solver[Evaluation]:
+    return (yield request._replace(loss=loss))
 
 
 def _typical(response: Response, mean: float, variance: float) -> Array:
@@ -143,9 +159,6 @@ class _Nearness:
     response: Response
     typical: Array
     lifting: bool
-
-    def answer(self, request: Request) -> Solver[Evaluation]:
-        return (yield request._replace(loss=self))
 
     def __call__(self, scores: Array, labels: Array, weights: Array | None) -> Derivatives:
         labels, offsets = labels if labels.ndim == 2 else (labels, 0.0)
