@@ -97,16 +97,30 @@ def test_there_are_no_more_centres_than_distinct_rows(stage, sparse):
     assert sorted(model.summary.clusterSizes) == [0] * 6 + [1, 2, 500]
 
 
+@both
+@pytest.mark.parametrize("measure", ["euclidean", "cosine"])
+@pytest.mark.parametrize("factor", [2.0**-700, 2.0**700])
+def test_the_unit_of_the_weights_changes_nothing(learner, measure, factor):
+    cells, stage = blobs(300, 4, 3)[0], learner(k=3, weightCol="w", distanceMeasure=measure)
+    plain, scaled = (stage.fit(table(cells, w=np.full(300, each))) for each in (1.0, factor))
+    np.testing.assert_allclose(scaled.clusterCenters(), plain.clusterCenters())
+
+
 def test_a_fit_that_is_cut_short_says_so():
     with pytest.warns(ConvergenceWarning, match="KMeans did not converge in 1 iterations"):
         model = KMeans(k=8, maxIter=1, initMode="random").fit(table(blobs(500, 2, 1)[0]))
     assert model.summary.numIter == 1
 
 
-@pytest.mark.parametrize("mode", ["random", "k-means||"])
-def test_without_iterations_the_centres_are_rows(mode):
+def test_wide_rows_whose_groups_a_sample_cannot_tell_apart():
+    cells, truth = blobs(12_000, 300, 10, apart=0.2)
+    best = sum(np.var(cells[truth == group], axis=0).sum() * (truth == group).sum() for group in range(10))
+    assert KMeans(k=10).fit(table(cells)).summary.trainingCost < 1.005 * best
+
+
+def test_random_centres_start_as_rows():
     cells = blobs(6000, 2, 3)[0]
-    centres = KMeans(k=5, maxIter=0, initMode=mode, initSteps=3).fit(table(cells)).clusterCenters()
+    centres = KMeans(k=5, maxIter=0, initMode="random").fit(table(cells)).clusterCenters()
     assert len(centres) == 5 and not squared_distances(cells, centres).min(axis=0).any()
 
 

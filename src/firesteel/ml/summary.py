@@ -21,7 +21,8 @@ class HasSummary(Params, Generic[S]):
     def summary(self) -> S:
         """The model on its training rows, which it keeps alive. Saving and pickling leave them behind."""
         if self._summary is None:
-            raise NotAvailable("A loaded model has no training summary. Use evaluate(dataset).")
+            instead = "evaluate(dataset)" if hasattr(self, "evaluate") else "an evaluator"
+            raise NotAvailable(f"A loaded model has no training summary. Use {instead}.")
         return self._summary
 
     def _keep_summary(self, summary: Any) -> Self:

@@ -50,7 +50,7 @@ class _Census:
 
 def fit_bisecting(data: Dataset[Points], goal: Goal) -> tuple[Tree, bool]:
     """The tree, and whether it has settled."""
-    size = Size(max(2048, 32 * goal.k), max(4096, 64 * goal.k), max(16384, 512 * goal.k))
+    size = Size(max(2048, 64 * goal.k), max(4096, 128 * goal.k), max(16384, 512 * goal.k))
     sample = draw(data, size, goal.seed)
     least = math.ceil(goal.least_divisible * (sample.rows if goal.least_divisible < 1 else 1))
     tree = _grown(None, sample, goal, least)

@@ -41,7 +41,10 @@ class Tally:
 
     def pulls(self, cosine: bool) -> Array:
         """What each centre's rows cost more, for each unit of its squared distance from their mean."""
-        return np.sqrt(squares(self.sums)) * (self.weights > 0) if cosine else self.weights
+        if not cosine:
+            return self.weights
+        means = self.sums / np.where(self.weights > 0, self.weights, np.inf)[:, None]
+        return np.sqrt(squares(means)) * self.weights
 
     def means(self, old: Array, cosine: bool) -> tuple[Array, Array]:
         """And their squared distances from `old`, which stands in for a mean of nothing."""

@@ -10,11 +10,11 @@ from firesteel.algorithms.clustering.points import Points
 from firesteel.algorithms.clustering.rows import add, dot
 from firesteel.algorithms.clustering.seeding import pick
 from firesteel.core.arrays import Array
-from firesteel.core.columns import VECTORISED
 from firesteel.core.jit import kernel
 from firesteel.core.threads import parallel_map
 
-_THREADS_PAY = 1 << 15  # stored numbers
+_THREADS_PAY = 1 << 16  # stored numbers
+_SAME_DIRECTION = 1e-24  # Scaling rows to length 1 leaves smaller squared distances between parallel ones.
 _FEW_MOVES = 1e-3  # The share of rows whose changing sides is not worth another iteration.
 
 
@@ -55,25 +55,35 @@ def _attempt(points: Points, whole: Tally, max_iter: int, cosine: bool, centres:
     sides, weights = np.zeros(len(points), np.int32), points.masses
     tally = Tally(np.zeros((2, points.width)), np.array([whole.weights[0], 0.0]))
     tally.sums[0] = whole.sums[0]
-    plane = np.empty((1, points.width))
-    for _ in range(max_iter):
-        moves = _iterate(points.entries, weights, cosine, centres, plane, sides, tally.sums, tally.weights)
-        if moves <= _FEW_MOVES * len(points):
-            break
+    _converge(points.entries, weights, cosine, max_iter, centres, sides, tally.sums, tally.weights)
     if sides.all() or not sides.any():
         return None
+    apart = squares(centres[:1] - centres[1])[0]
+    if cosine and apart < _SAME_DIRECTION:
+        return None
     if cosine:
-        return Halves(
-            centres, sides, 2 * (np.sqrt(squares(tally.sums)).sum() - np.sqrt(squares(whole.sums)[0]))
-        )
-    return Halves(
-        centres,
-        sides,
-        squares(centres[:1] - centres[1])[0] * tally.weights[0] * (tally.weights[1] / whole.weights[0]),
-    )
+        return Halves(centres, sides, 2 * (tally.pulls(cosine).sum() - whole.pulls(cosine)[0]))
+    return Halves(centres, sides, apart * tally.weights[0] * (tally.weights[1] / whole.weights[0]))
 
 
-@kernel(fastmath=VECTORISED, _nrt=False)  # Counting references would cost more than a row does.
+@kernel
+def _converge(
+    entries: Any,
+    weights: Array,
+    cosine: bool,
+    max_iter: int,
+    centres: Array,
+    sides: Array,
+    sums: Array,
+    totals: Array,
+) -> None:
+    plane = np.empty((1, centres.shape[1]))
+    for _ in range(max_iter):
+        if _iterate(entries, weights, cosine, centres, plane, sides, sums, totals) <= _FEW_MOVES * len(sides):
+            break
+
+
+@kernel(fastmath={"contract"}, _nrt=False)  # Counting references would cost more than a row does.
 def _iterate(
     entries: Any,
     weights: Array,
@@ -102,8 +112,8 @@ def _iterate(
     for side in range(2):
         length = 0.0
         for slot in range(width if cosine else 0):
-            length += sums[side, slot] * sums[side, slot]
-        divisor = np.sqrt(length) if cosine else totals[side]
+            length += (sums[side, slot] / totals[side]) ** 2
+        divisor = np.sqrt(length) * totals[side] if cosine else totals[side]
         for slot in range(width if divisor > 0 else 0):
             centres[side, slot] = sums[side, slot] / divisor
     return moves

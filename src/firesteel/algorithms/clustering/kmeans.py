@@ -60,7 +60,7 @@ def kmeans(data: Dataset[Points], goal: Goal) -> Fit:
     data_bytes = 12 * (len(sample.points.values) + 1) * sample.rows / len(sample.points)
     centres, share = Centres(fit.centres), min(_BORDER_SHARE, data.task_bytes / data_bytes)
     sweep = Sweep.over(data, centres, share, with_cost=True)
-    if goal.init_steps and sweep.cost > _SURPRISE * fit.cost:
+    if (goal.init_steps or len(centres) < goal.k) and sweep.cost > _SURPRISE * fit.cost:
         sample = draw(data, size, goal.seed, partial(_costs, centres, sweep.cost / sweep.tally.weights.sum()))
         other = Centres(fit_here(sample.points, goal).centres)
         if (second := Sweep.over(data, other, share, with_cost=True)).cost < sweep.cost:
@@ -100,7 +100,9 @@ def _seeds(points: Points, goal: Goal) -> Centres:
     k, random = min(goal.k, len(points)), np.random.default_rng(salted(goal.seed, "first centres"))
     check_centres_fit(k, points.width)
     steps = goal.init_steps
-    return Centres(parallel_seeds(points, k, steps, random) if steps else random_seeds(points, k, random))
+    return Centres(
+        parallel_seeds(points, k, steps, goal.cosine, random) if steps else random_seeds(points, k, random)
+    )
 
 
 def _costs(centres: Centres, extra: float, points: Points) -> Array:

@@ -2,7 +2,7 @@
 
 import operator
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
@@ -28,18 +28,22 @@ from firesteel.ml.clustering.reading import Reader, features_field
 from firesteel.ml.evaluation.outcomes import explain_no_rows
 from firesteel.ml.param import Param, TypeConverters, at_least, param
 from firesteel.ml.param.shared import HasFeaturesCol, HasMaxIter, HasPredictionCol, HasSeed, HasWeightCol
-from firesteel.ml.stage import Learner, RowModel
+from firesteel.ml.stage import Learner, RowModel, Stage
 
 M = TypeVar("M", bound="ClusteringModel")
 
 
-class ClusteringParams(HasFeaturesCol, HasPredictionCol, HasWeightCol, HasMaxIter, HasSeed):
+class ClusteringParams(Stage, HasFeaturesCol, HasPredictionCol, HasWeightCol, HasMaxIter, HasSeed):
     k: Param[int] = param(
         TypeConverters.toInt,
         "The number of clusters. There are fewer if there are fewer distinct rows.",
         default=2,
         valid=at_least(1),
     )
+
+    def _spark_faults(self, beside: Sequence[Any]) -> Iterator[str]:
+        if self.getK() == 1:
+            yield "Spark refuses k=1."
 
     def _is_cosine(self) -> bool:
         return self.hasParam("distanceMeasure") and self.getOrDefault("distanceMeasure") == "cosine"

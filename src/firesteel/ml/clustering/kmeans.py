@@ -1,13 +1,13 @@
 """KMeans and its model."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
-from firesteel.algorithms.clustering.centres import Centres
+from firesteel.algorithms.clustering.centres import Centres, squares
 from firesteel.algorithms.clustering.kmeans import Goal, kmeans
 from firesteel.algorithms.clustering.points import Points
 from firesteel.core.arrays import Array
@@ -87,7 +87,13 @@ class KMeansModel(KMeansParams, CentresModel, HasSummary[KMeansSummary]):
     def __init__(self, centres: Array) -> None:
         super().__init__()
         self._centres = np.ascontiguousarray(centres, np.float64)
-        self._prepared = Centres(self._centres)
+
+    @cached_property
+    def _prepared(self) -> Centres:
+        """Spark saves a centre that never moved at its row's length, which a cosine does not see."""
+        if not self._is_cosine():
+            return Centres(self._centres)
+        return Centres(self._centres / np.maximum(np.sqrt(squares(self._centres)), 1e-300)[:, None])
 
     def _assigner(self) -> Callable[[Points], Array]:
         return self._prepared.nearest

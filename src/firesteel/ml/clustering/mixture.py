@@ -112,6 +112,7 @@ class GaussianMixtureModel(GaussianMixtureParams, ClusteringModel, HasSummary[Ga
         return [first, Operation((name,), (cluster,), choose)]
 
     def _spark_faults(self, beside: Sequence[Any]) -> Iterator[str]:
+        yield from super()._spark_faults(beside)
         if (mixture := self._mixture).by_spark:
             return
         usual = mixture.whitening[1][mixture.weights > 0] - self.numFeatures / 2  # the log density of a row
