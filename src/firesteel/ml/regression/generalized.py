@@ -44,6 +44,9 @@ class GeneralizedLinearRegressionModel(
 ):
     """Predicts the mean label from a linear score. `predict` takes the offset to be zero."""
 
+    def __init__(self, coefficients: Array, intercept: float) -> None:
+        LinearModel.__init__(self, coefficients, intercept)
+
     def evaluate(self, dataset: Any) -> GeneralizedLinearRegressionSummary:
         """The model on these rows."""
         return GeneralizedLinearRegressionSummary(self, dataset)

@@ -74,7 +74,7 @@ class LinearRegressionModel(LinearRegressionParams, LinearModel, HasSummary[Line
     """Predicts a linear function of the features."""
 
     def __init__(self, coefficients: Vector, intercept: float, scale: float = 1.0) -> None:
-        super().__init__(coefficients.toArray(), float(intercept))
+        LinearModel.__init__(self, coefficients.toArray(), float(intercept))
         self._coefficients, self._scale = coefficients, float(scale)
 
     @property
