@@ -203,7 +203,7 @@ RACES = [
     isotonic_race("flights", tables.delays, 327_000),
     svc_race("dense", tables.classes, 300_000, 0.001, **_CLASSIFIES),
     svc_race("flights", tables.late_flights, 327_000, 0.001),
-    svc_race("words", partial(tables.documents, count=2), 50_000, 0.1, steps=12),
+    svc_race("words", partial(tables.documents, count=2), 50_000, 0.1, steps=4),
     survival_race("dense", tables.lifetimes, 50_000, spark_rows=SPARK_ROWS, spark_quality=_LOG_ERROR),
     survival_race("flights", tables.waits, 50_000),
     rest_race("dense", partial(tables.classes, count=10), 200_000, **_CLASSIFIES),

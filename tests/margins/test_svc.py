@@ -98,7 +98,7 @@ def test_separable_classes_one_class_and_useless_features():
 
 
 def test_few_iterations_find_the_widest_margin_between_two_rows():
-    model = LinearSVC(maxIter=6, regParam=0.01).fit(table([[1.0, 0.0], [3.0, 4.0]], [1, 0]))
+    model = LinearSVC(maxIter=5, regParam=0.01).fit(table([[1.0, 0.0], [3.0, 4.0]], [1, 0]))
     np.testing.assert_allclose(model.coefficients.toArray(), [-0.5, -0.25], atol=1e-3)
 
 

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from firesteel.algorithms.statistics.ordering import rising_order
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.jit import kernel
+from firesteel.core.room import empty
 
 _BYTES_PER_POINT = 100  # while a range is joined and pooled
 _SMALL_RANGE = 1 << 15  # points
@@ -37,13 +38,7 @@ class Points(NamedTuple):
         else:
             kept = slice(None) if weights.all() else np.flatnonzero(weights)
             features, labels, weights = features[kept], (labels * weights)[kept], weights[kept]
-        features = features + 0.0  # never -0.0
-        return Points(*_gather(rising_order(features)[0], features, weights, labels)) if len(labels) else None
-
-    @staticmethod
-    def join(parts: Sequence["Points"]) -> "Points":
-        features, weights, sums = map(np.concatenate, zip(*parts))
-        return Points(*_gather(rising_order(features)[0], features, weights, sums))
+        return _in_order(np.ascontiguousarray(features), weights, labels) if len(labels) else None
 
 
 class Pools(NamedTuple):
@@ -58,7 +53,7 @@ class Pools(NamedTuple):
 def fit_isotonic(data: Dataset[Points]) -> tuple[Array, Array]:
     """The ends of each pool, and the prediction at each."""
     with data.persist() as kept:
-        cuts = _cuts(np.sort(np.concatenate(kept.map(_sample).collect() or [[]])), kept.task_bytes)
+        cuts = _cuts(np.sort(np.concatenate(kept.map(_sample).collect() or [np.empty(0)])), kept.task_bytes)
         ranges = kept.regroup(partial(_split, cuts), _pool_range).aggregate(lambda one: [one], list.__add__)
     ranges.sort(key=lambda pools: pools.lows[0])
     pools = _pool(Pools(*map(np.concatenate, zip(*ranges))))
@@ -86,8 +81,8 @@ def _split(cuts: Array, points: Points) -> Iterator[tuple[int, Points]]:
 
 
 def _pool_range(key: int, parts: list[Points]) -> Pools:
-    features, weights, sums = Points.join(parts)
-    return _pool(Pools(features, features.copy(), weights, sums))
+    features, weights, sums = _in_order(*map(_joined, zip(*parts)))
+    return _pool(Pools(features, _joined([features]), weights, sums))
 
 
 def _pool(pools: Pools) -> Pools:
@@ -99,29 +94,35 @@ def _pool(pools: Pools) -> Pools:
     return Pools(*(each[:count].copy() for each in pools))
 
 
+def _joined(parts: Sequence[Array]) -> Array:
+    return np.concatenate(parts, out=empty(sum(map(len, parts))))
+
+
+def _in_order(features: Array, weights: Array, sums: Array) -> Points:
+    out = empty(3, len(features))
+    kept = out[:, : _gather(rising_order(features)[0], features, weights, sums, out)]
+    return Points(*(kept.copy() if 2 * kept.size < out.size else kept))  # A view holds on to all of the room.
+
+
 @kernel
-def _gather(order: Array, features: Array, weights: Array, sums: Array) -> tuple[Array, Array, Array]:
-    """In that order, with equal features made into one."""
-    out, count = np.empty((3, len(order))), np.uint64(0)
-    feature, weight, total = features[order[0]], 0.0, 0.0
+def _gather(order: Array, features: Array, weights: Array, sums: Array, out: Array) -> Any:
+    """In that order, with equal features made into one. Returns how many there are."""
+    count, feature, weight, total = np.uint64(0), features[order[0]], 0.0, 0.0
     for place in order:
         row = np.uint64(place)
         if features[row] != feature:
-            out[0, count], out[1, count], out[2, count] = feature, weight, total
+            out[0, count], out[1, count], out[2, count] = feature + 0.0, weight, total  # never -0.0
             feature, weight, total, count = features[row], 0.0, 0.0, count + np.uint64(1)
         weight, total = weight + weights[row], total + sums[row]
-    out[0, count], out[1, count], out[2, count] = feature, weight, total
-    size = np.int64(count) + 1
-    if 2 * size < len(order):  # A view would hold on to all of the room.
-        out = out[:, :size].copy()
-    return out[0, :size], out[1, :size], out[2, :size]
+    out[0, count], out[1, count], out[2, count] = feature + 0.0, weight, total
+    return np.int64(count) + 1
 
 
 # These pool adjacent violators, and neighbours that predict the same. They return how many pools are left.
 
 
 @kernel
-def _sweep(lows: Array, highs: Array, weights: Array, sums: Array) -> int:
+def _sweep(lows: Array, highs: Array, weights: Array, sums: Array) -> Any:
     """Pools each with the one before if that predicts no less. It has no branch for noise to mislead."""
     at, before = np.uint64(0), sums[0] / weights[0]
     weight, total = weights[0], sums[0]

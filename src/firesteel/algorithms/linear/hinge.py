@@ -84,6 +84,11 @@ def fit_hinge(
     return space.solve(data, RoundedHinge(_WIDEST), tunings, solver)
 
 
+def _passes_in(iterations: int) -> int:
+    """Spark's first iterations make long line searches, and ours must get as far."""
+    return 3 * iterations + 9 * min(iterations, 4)
+
+
 class _Place(NamedTuple):
     objective: float  # with the true hinge
     point: Array
@@ -104,14 +109,15 @@ class _Path:
         self.objectives: list[float] = []  # the best so far, after each pass
         self.left = math.inf  # an estimate of how far the objective is above its optimum
         self.newton = terrain.hessian_price < math.inf
-        self.passes = 6 if self.newton else 3  # in an iteration
         # What a stage may leave to gain, as a share of its gap. Only Newton's steps come by digits cheaply.
         self.settled = 1e-4 if self.newton else 1e-2
 
     def follow(self, rival: _Place | None) -> Solver[Solution]:
         with suppress(_Stop):
             yield from self._narrow(rival)
-        history = [1.0, *self.objectives[1:][:: -self.passes][::-1]]
+        history, passes = [1.0], len(self.objectives) - 1
+        while _passes_in(len(history) - 1) < max(passes, min(self.tuning.max_iter, 1)):
+            history.append(self.objectives[min(_passes_in(len(history)), passes)])
         near = min(self.left, self.best.objective) <= 100 * max(self.tuning.tol, 1e-9) * self.best.objective
         return Solution(self.best.point, history, near)
 
@@ -151,6 +157,6 @@ class _Path:
         self.lowest = min(self.lowest, place, key=lambda each: each.rounded)
         self.best = min(self.best, place, key=lambda each: each.objective)
         self.objectives.append(self.best.objective)
-        if not self.best.objective or len(self.objectives) > self.passes * self.tuning.max_iter:
+        if not self.best.objective or len(self.objectives) > _passes_in(self.tuning.max_iter):
             raise _Stop
         return found

@@ -72,6 +72,9 @@ class LinearSVCModel(LinearSVCParams, LinearModel, ScoringModel, HasSummary[Line
 
     numClasses = 2
 
+    def __init__(self, coefficients: Array, intercept: float) -> None:
+        LinearModel.__init__(self, coefficients, intercept)
+
     def evaluate(self, dataset: Any) -> LinearSVCSummary:
         """The model on these rows."""
         return LinearSVCSummary(self, dataset)

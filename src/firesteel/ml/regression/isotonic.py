@@ -10,7 +10,7 @@ import pyarrow as pa
 from firesteel.algorithms.isotonic import Points, fit_isotonic
 from firesteel.core.arrays import Array
 from firesteel.core.attributes import Attribute
-from firesteel.core.block import Block
+from firesteel.core.block import Block, Values
 from firesteel.core.errors import IllegalArgumentException, blame, shown
 from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
@@ -70,6 +70,7 @@ class IsotonicRegressionModel(IsotonicRegressionParams, PredictionModel):
 
     def predict(self, value: Any) -> float:
         """For a number, or a vector that holds it at `featureIndex`."""
+        cell: Values
         with blame(type(self).__name__):
             if value is None or np.isscalar(value):
                 field, cell = Field("value", pa.float64()), np.array([value], np.float64)

@@ -74,7 +74,7 @@ class AFTSurvivalRegressionModel(AFTSurvivalRegressionParams, LinearModel):
     """Predicts `exp(x·coefficients + intercept)`, the time by which 63% of such rows have had their event."""
 
     def __init__(self, coefficients: Array, intercept: float, scale: float) -> None:
-        super().__init__(coefficients, intercept)
+        LinearModel.__init__(self, coefficients, intercept)
         self._scale = scale
 
     @property

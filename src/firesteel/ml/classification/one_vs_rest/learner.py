@@ -40,7 +40,7 @@ class OneVsRest(OneVsRestParams, Classifier[OneVsRestModel], HasParallelism):
     """Fits a copy of `classifier` for each class, with label 1 for that class and 0 for the rest."""
 
     def _reads(self) -> list[str]:
-        inner = self._optional(self.classifier)
+        inner: Any = self._optional(self.classifier)
         names = ("weightCol", "validationIndicatorCol") if inner else ()
         further = [inner.getOrDefault(n) for n in names if inner.hasParam(n) and inner.isDefined(n)]
         return [*super()._reads(), *filter(None, further)]
@@ -77,7 +77,7 @@ class OneVsRest(OneVsRestParams, Classifier[OneVsRestModel], HasParallelism):
 
     def _sharing_key(self) -> Hashable:
         inner = self.getClassifier()
-        return type(inner), *self._reads(), inner._shape_key() if _is_linear(inner) else None
+        return id(type(inner)), *self._reads(), inner._shape_key() if _is_linear(inner) else None
 
     def _fit_alike(self, frame: Frame, alike: Sequence[Self]) -> list[OneVsRestModel]:
         inner = self.getClassifier()
