@@ -7,6 +7,7 @@ from firesteel.core.errors import AnalysisException, shown
 from firesteel.core.schema import Field, Schema, is_matrix, is_vector
 from firesteel.sql.casts import alike, cast, wrong_type
 from firesteel.sql.rules.base import Rule
+from firesteel.sql.sources import lists_like
 from firesteel.sql.terms import INT, Term, derive, of_values
 
 
@@ -18,7 +19,7 @@ def _size(items: Term) -> Term:
 
 
 def part_of(whole: Term, key: Term) -> Term:
-    """An item of an array, counted from 0, a value of a map, or a field of a struct."""
+    """An item of an array, counted from 0, a value of a map, or a field of one struct or many."""
     kind = whole.type
     if is_map(kind):
         key = cast(key, kind.key_type)
@@ -26,13 +27,33 @@ def part_of(whole: Term, key: Term) -> Term:
     if is_list(kind) and is_integer(key.type):
         place = f"CASE WHEN {key} >= 0 THEN {key} + 1 END"
         return derive(f"list_extract({whole}, {place})", kind.value_type, whole, key, nullable=True)
+    if is_list(kind) and _has_fields(kind.value_type):
+        return _field_of_each(whole, _place(kind.value_type, key))
     if is_vector(kind):
         raise AnalysisException(f"{shown(whole.name)} is a vector. Use vector_to_array to reach its items.")
     if not pa.types.is_struct(kind):
         raise wrong_type(whole, "an array, a map or a struct")
-    fields = Schema(Field(field.name, field.type, field.nullable) for field in kind)
-    found = fields[key.constant(str, "a field's name")]
-    return _field(whole, kind.names.index(found.name))
+    return _field(whole, _place(kind, key))
+
+
+def _has_fields(kind: pa.DataType) -> bool:
+    return pa.types.is_struct(kind) and not is_vector(kind) and not is_matrix(kind)
+
+
+def _place(struct: pa.DataType, key: Term) -> int:
+    fields = Schema(Field(field.name, field.type, field.nullable) for field in struct)
+    return struct.names.index(fields[key.constant(str, "a field's name")].name)
+
+
+def _field_of_each(whole: Term, place: int) -> Term:
+    item = whole.type.value_field
+    field = item.type[place]
+    kind = pa.list_(pa.field("element", field.type, item.nullable or field.nullable))
+
+    def pick(lists: pa.Array) -> pa.Array:
+        return lists_like(lists, lists.flatten().flatten()[place], kind)
+
+    return of_values(f"each field {place}", pick, kind, whole, nullable=whole.nullable)
 
 
 def _field(whole: Term, place: int) -> Term:
@@ -43,7 +64,7 @@ def _field(whole: Term, place: int) -> Term:
 
 
 def fields_of(whole: Term) -> list[Term]:
-    if not pa.types.is_struct(whole.type) or is_vector(whole.type) or is_matrix(whole.type):
+    if not _has_fields(whole.type):
         raise wrong_type(whole, "a struct", "Use vector_to_array for a vector.")
     return [_field(whole, place).named(name) for place, name in enumerate(whole.type.names)]
 
