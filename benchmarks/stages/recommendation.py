@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.stages import Job, Library, Race
 from benchmarks.tables import FLIGHTS
+from firesteel.algorithms.als.factors import products
 from firesteel.core.arrays import Array
 from firesteel.core.threads import one_blas_thread, thread_count
 
@@ -77,37 +78,50 @@ def _recall(split: Split, rows: int, users: Array, items: Array) -> str:
     return f"recall@{TOP} {(held[np.arange(count)[:, None], best] > 0).sum() / held.nnz:.4f}"
 
 
-def _peer(rank: int, penalty: float = 1, alpha: float = 1) -> Any:
+def _quality(split: Split, table: pa.Table, penalised: bool, users: Array, items: Array) -> str:
+    """`implicit` does not scale its penalty by counts, so the objectives are alike only without one."""
+    recall = _recall(split, len(table), users, items)
+    if penalised:
+        return recall
+    user, item, rating = (column.to_numpy() for column in table.columns)
+    rated, users, items = products(users, user, items, item), users.astype(float), items.astype(float)
+    loss = ((users.T @ users) * (items.T @ items)).sum() + ((1 + rating) * (1 - rated) ** 2 - rated**2).sum()
+    return f"objective {loss / len(table):.4f}, {recall}"
+
+
+def _peer(rank: int, penalty: float = 0) -> Any:
     from implicit.cpu.als import AlternatingLeastSquares
 
     with one_blas_thread():
         return AlternatingLeastSquares(
-            rank, penalty, alpha, iterations=10, num_threads=thread_count(), random_state=0
+            rank, penalty, iterations=10, num_threads=thread_count(), random_state=0
         )
 
 
-def implicit_fit(split: Split, rank: int, penalty: float, alpha: float, table: pa.Table) -> Job:
+def implicit_fit(split: Split, rank: int, penalty: float, table: pa.Table) -> Job:
     """By conjugate gradients in float32. The ids serve as row numbers, which spares it numbering them."""
 
     def job() -> Callable[[], str]:
+        confidences = _matrix(table)
+        confidences.data += 1
         with one_blas_thread():
-            (model := _peer(rank, penalty, alpha)).fit(_matrix(table), show_progress=False)
-        return lambda: _recall(split, len(table), model.user_factors, model.item_factors)
+            (model := _peer(rank, penalty)).fit(confidences, show_progress=False)
+        return lambda: _quality(split, table, penalty > 0, model.user_factors, model.item_factors)
 
     return job
 
 
 def _implicit_race(
-    name: str, split: Split, rows: int, rank: int, ours: Any, theirs: Any, **more: Any
+    name: str, split: Split, rows: int, rank: int, ours: float = 0, theirs: float = 0, **more: Any
 ) -> Race:
-    """Each side has the penalty and alpha that gave it the best recall on a small grid."""
+    """`ours` and `theirs` are penalties."""
     return Race(
         name,
         lambda rows: split(rows)[0],
         rows,
-        lambda ml: ml.ALS(implicitPrefs=True, rank=rank, regParam=ours[0], alpha=ours[1], seed=0),
-        {"implicit": partial(implicit_fit, split, rank, *theirs)},
-        quality=lambda model, table: _recall(split, len(table), *_vectors(model)),
+        lambda ml: ml.ALS(implicitPrefs=True, rank=rank, regParam=ours, seed=0),
+        {"implicit": partial(implicit_fit, split, rank, theirs)},
+        quality=lambda model, table: _quality(split, table, ours > 0, *_vectors(model)),
         fit_only=True,
         **more,
     )
@@ -179,11 +193,9 @@ def faiss_search(table: pa.Table) -> Job:
 
 
 RACES = [
-    _implicit_race(
-        "ALS", shoppers, 1_800_000, 32, (0.1, 1), (10, 1), spark_rows=3_000_000, spark_quality=_spark_recall
-    ),
-    _implicit_race("ALS-rank-100", shoppers, 500_000, 100, (0.1, 1), (10, 1)),
-    _implicit_race("ALS-flights", routes, 39_000, 16, (0.1, 1), (10, 1)),
+    _implicit_race("ALS", shoppers, 1_800_000, 32, spark_rows=3_000_000, spark_quality=_spark_recall),
+    _implicit_race("ALS-rank-100", shoppers, 300_000, 100),
+    _implicit_race("ALS-flights", routes, 39_000, 16, 0.1, 10),  # the best of a small grid, for each
     _explicit_race("ALS-explicit"),
     _explicit_race("ALS-nonnegative", nonnegative=True),
     Race(

@@ -1,6 +1,5 @@
 """Fits, predictions and recommendations beside MLlib's."""
 
-
 import numpy as np
 import pytest
 

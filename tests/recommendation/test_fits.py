@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from firesteel.algorithms.als import training
 from firesteel.algorithms.als.census import Ids
+from firesteel.algorithms.als.whole import Whole
 from firesteel.core.errors import IllegalArgumentException
 from firesteel.ml.evaluation import RegressionEvaluator
 from firesteel.ml.recommendation import ALS
@@ -95,12 +95,14 @@ def test_the_seed_alone_decides_the_model(monkeypatch):
 
 
 @each_mode
-@pytest.mark.parametrize("shape", [(900, 40), (40, 900)])
-def test_ratings_beyond_the_memory_budget_give_the_same_model(mode, shape, monkeypatch):
+@pytest.mark.parametrize(
+    ("shape", "memory"), [((900, 40), "80KB"), ((40, 900), "80KB"), ((900, 40), "300KB")]
+)
+def test_ratings_beyond_the_memory_budget_give_the_same_model(mode, shape, memory, monkeypatch):
     stage, table = ALS(rank=6, maxIter=3, **MODES[mode]), ratings(6000, *shape)
     expected = vectors(stage.fit(table))
-    monkeypatch.setenv("FIRESTEEL_MEMORY", "80KB")
-    monkeypatch.delattr(training._InMemory, "of")
+    monkeypatch.setenv("FIRESTEEL_MEMORY", memory)
+    monkeypatch.delattr(Whole, "of")
     np.testing.assert_allclose(vectors(stage.fit(table)), expected, atol=2e-4)
 
 
@@ -122,8 +124,8 @@ def test_a_grid_groups_its_ratings_once_and_equals_separate_fits(monkeypatch):
     grid = (
         ParamGridBuilder().addGrid(stage.rank, [2, 5]).addGrid(stage.ratingCol, ["rating", "other"]).build()
     )
-    expected, group = [vectors(stage.fit(table, each)) for each in grid], training._InMemory.of
-    monkeypatch.setattr(training._InMemory, "of", lambda blocks: grouped.append(1) or group(blocks))
+    expected, group = [vectors(stage.fit(table, each)) for each in grid], Whole.of
+    monkeypatch.setattr(Whole, "of", lambda blocks: grouped.append(1) or group(blocks))
     assert all((vectors(model) == each).all() for model, each in zip(stage.fit(table, grid), expected))
     assert len(grouped) == 2
 

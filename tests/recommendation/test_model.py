@@ -75,6 +75,13 @@ def test_a_subset_comes_back_as_its_own_kind(model, session, kind, wanted):
     assert_best(rows, {key: items[key] for key in wanted if key in items}, users, 3)
 
 
+def test_a_field_of_every_recommendation_can_be_selected(model):
+    made = model.recommendForAllUsers(3)
+    found = made.select("recommendations.item", "recommendations.RATING")
+    assert found.dtypes == [("item", "array<int>"), ("RATING", "array<float>")]
+    assert [list(zip(*row)) for row in found.collect()] == [row[1] for row in made.collect()]
+
+
 def test_ids_of_64_bits(tmp_path):
     table = ratings()
     table = table.set_column(0, "user", [table["user"].to_numpy() + 2**62])

@@ -21,6 +21,7 @@ from firesteel.algorithms.als.factors import Factors
 from firesteel.algorithms.als.ratings import Ratings, Rows, joined, numbered, spread
 from firesteel.algorithms.als.settings import Settings
 from firesteel.algorithms.als.step import Schedule
+from firesteel.algorithms.als.whole import Whole
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.errors import IllegalArgumentException
@@ -85,18 +86,28 @@ class Shards:
     many: int  # roughly
     ratings: int
 
-    def fit(self, settings: Settings, advance: Callable[[], None]) -> tuple[Dataset[Factors], Factors]:
-        groups, size, few = self._groups(settings.rank), len(self.few), None
-        for _ in range(settings.iterations):
-            solved = self.shards.regroup(
-                partial(_send, settings, few, groups), partial(_receive, settings, size, groups), groups
-            )
-            few = np.empty((size, settings.rank), np.float32)
-            for group, vectors in solved.collect():
-                few[group::groups] = vectors
-            advance()
+    def fit(self, settings: Settings, advance: Callable[[int], None]) -> tuple[Dataset[Factors], Factors]:
+        few, groups = None, self._groups(settings.rank)
+        if groups == 1 and settings.iterations:  # One task would receive everything in every iteration.
+            gathered = self.shards.regroup(lambda shard: [(0, shard)], partial(_alone, settings, self.few), 1)
+            (few,) = gathered.collect()
+            advance(settings.iterations)
+        else:
+            for _ in range(settings.iterations):
+                few = self._iterate(settings, few, groups)
+                advance(1)
         many = self.shards.map(partial(_solved, settings, few))
         return many, Factors(self.few, settings.first_vectors(self.few, "smaller") if few is None else few)
+
+    def _iterate(self, settings: Settings, few: Array | None, groups: int) -> Array:
+        send, receive = (
+            partial(_send, settings, few, groups),
+            partial(_receive, settings, len(self.few), groups),
+        )
+        made = np.empty((len(self.few), settings.rank), np.float32)
+        for group, vectors in self.shards.regroup(send, receive, groups).collect():
+            made[group::groups] = vectors
+        return made
 
     def _groups(self, rank: int) -> int:
         """As few as memory allows, since a vector is sent to every group that it rated."""
@@ -118,14 +129,20 @@ def _solved(settings: Settings, few: Array | None, shard: _Shard) -> Factors:
         return Factors(shard.ids, Schedule.of(shard.ratings, settings).solve(few, settings.gram(few)))
 
 
+def _alone(settings: Settings, few: Array, _: int, shards: list[_Shard]) -> Array:
+    columns = zip(*((ids, rows.lengths, rows.others, rows.values) for ids, rows in shards))
+    many, lengths, others, values = map(np.concatenate, columns)
+    by_many = Rows(np.append(0, lengths.cumsum()), others, values)
+    with one_blas_thread():
+        whole = Whole(True, many, few, by_many, by_many.transposed(len(few)))
+        return whole.fit(settings, lambda steps: None)[1].vectors
+
+
 def _send(settings: Settings, few: Array | None, groups: int, shard: _Shard) -> Iterator[tuple[int, _Part]]:
     """Member m of group g is row `m * groups + g` of the smaller table."""
     vectors, ratings = _solved(settings, few, shard).vectors, shard.ratings
     with one_blas_thread():
         gram = settings.gram(vectors)
-    if groups == 1:
-        yield 0, _Part(vectors, ratings.lengths, ratings.others, ratings.values, gram)
-        return
     members, homes = np.divmod(ratings.others, np.int32(groups))
     places = Rows.of(homes, groups, np.arange(len(homes), dtype=np.int32), ratings.values)
     members, owners = members[places.others], ratings.owners()[places.others]

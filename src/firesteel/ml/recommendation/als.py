@@ -62,7 +62,7 @@ class ALS(Learner[ALSModel], _ALSParams):
                     models |= {index: each._model(ratings, advance) for index, each in alike.items()}
         return [models[index] for index in range(len(variants))]
 
-    def _model(self, ratings: "Prepared", advance: Callable[[], None]) -> ALSModel:
+    def _model(self, ratings: "Prepared", advance: Callable[[int], None]) -> ALSModel:
         settings = Settings(
             rank=self.getRank(),
             iterations=self.getMaxIter(),
