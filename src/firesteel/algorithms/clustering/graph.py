@@ -32,9 +32,10 @@ class Edges(NamedTuple):
     @staticmethod
     def of(sources: Array, targets: Array, weights: Array | None) -> "Edges":
         """From int64 ids, which take half the room where they can."""
-        ends = empty(2, len(sources), dtype=np.uint32)
-        narrow = _narrow(sources, targets, ends[0], ends[1])
-        return Edges(*(ends if narrow else (sources, targets)), np.empty(0) if weights is None else weights)
+        first, second = empty(2, len(sources), dtype=np.uint32)
+        if _narrow(sources, targets, first, second):
+            sources, targets = first, second
+        return Edges(sources, targets, np.empty(0) if weights is None else weights)
 
 
 class _Extent(NamedTuple):

@@ -60,7 +60,7 @@ class Posterior:
 
     def of_documents(self, assigned: Assigned) -> Array:
         given, documents = self.inference, assigned.documents
-        shares = assigned.words + given.prior
+        shares: Array = assigned.words + given.prior
         shares /= shares.sum(axis=1, keepdims=True)
         prior = np.log(shares[np.diff(documents.starts) > 0]).sum(axis=0) @ given.prior
         return np.array([log_likelihood(documents, given.rows, given.table, shares), prior])

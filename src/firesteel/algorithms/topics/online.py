@@ -36,7 +36,8 @@ class _Batch(NamedTuple):
 
     def merge(self, other: "_Batch") -> "_Batch":
         np.add(self.tally, other.tally, out=self.tally)
-        return _Batch(self.tally, *(a + b for a, b in zip(self[1:], other[1:])))
+        counts = self.documents + other.documents, self.with_words + other.with_words
+        return _Batch(self.tally, self.logs + other.logs, *counts)
 
 
 def fit_online(data: Dataset[Documents], census: Census, first: Topics, plan: Schedule) -> Topics:

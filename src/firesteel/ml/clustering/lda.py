@@ -33,7 +33,8 @@ class LDA(Learner[LDAModel], _LDAParams):
 
     def _priors(self) -> tuple[Array, float]:
         """On a document's topics, and on a topic's terms."""
-        k, given, terms = self.getK(), *map(self._optional, (self.docConcentration, self.topicConcentration))
+        k = self.getK()
+        given, terms = self._optional(self.docConcentration), self._optional(self.topicConcentration)
         usual = (1 + 50 / k, 1.1) if self._uses_em() else (1 / k, 1 / k)
         given, terms = [usual[0]] if given is None else given, usual[1] if terms is None else terms
         if len(given) not in (1, k):

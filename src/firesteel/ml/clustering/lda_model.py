@@ -55,7 +55,7 @@ class LDAModel(RowModel, _LDAParams):
     def topicsMatrix(self) -> DenseMatrix:
         """A row for each term and a column for each topic. The columns do not sum to 1."""
         counts = self._topics.counts
-        return DenseMatrix(*counts.shape, counts.flatten("F"))
+        return DenseMatrix(len(counts), counts.shape[1], counts.flatten("F"))
 
     def estimatedDocConcentration(self) -> DenseVector:
         """The prior on a document's topics, as it was given or learned."""
@@ -128,6 +128,9 @@ class LDAModel(RowModel, _LDAParams):
 
 class LocalLDAModel(LDAModel):
     """The topics alone, as the online optimiser gives them."""
+
+    def __init__(self, topics: Topics) -> None:
+        super().__init__(topics)
 
     def _save_data(self, folder: Folder) -> None:
         folder.write_row(

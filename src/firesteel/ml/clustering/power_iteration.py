@@ -94,7 +94,7 @@ def _id_column(schema: Schema, name: str) -> str:
 
 def _ids(block: Block, name: str) -> Array:
     """Doubles serve while they are whole and exact, since StringIndexer and pandas make them."""
-    values = pa.array(stored) if isinstance(stored := block.columns[name], np.ndarray) else stored
+    values: Any = pa.array(stored) if isinstance(stored := block.columns[name], np.ndarray) else stored
     if pa.types.is_signed_integer(values.type) and not values.null_count:
         return values.cast(pa.int64()).to_numpy()
     numbers, floating = block.numbers(name), pa.types.is_floating(values.type)
