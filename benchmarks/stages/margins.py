@@ -126,12 +126,12 @@ def sklearn_hinge(penalty: float, descent: bool, table: pa.Table) -> Job:
     )
 
 
-def svc_race(name: str, table: Any, rows: int, penalty: float, steps: int = 100, **more: Any) -> Race:
+def svc_race(name: str, table: Any, rows: int, penalty: float, stop: dict[str, Any], **more: Any) -> Race:
     return Race(
         f"LinearSVC, {name}",
         table,
         rows,
-        lambda ml: ml.LinearSVC(regParam=penalty, maxIter=steps),
+        lambda ml: ml.LinearSVC(regParam=penalty, **stop),
         {"liblinear": partial(sklearn_hinge, penalty, False), "SGD": partial(sklearn_hinge, penalty, True)},
         quality=partial(our_hinge, penalty),
         fit_only=True,
@@ -201,9 +201,10 @@ RACES = [
     bayes_race("gaussian", "gaussian", partial(tables.classes, count=5), 500_000),
     isotonic_race("scores", tables.scores, 1_000_000, spark_rows=SPARK_ROWS, spark_quality=_SQUARED_ERROR),
     isotonic_race("flights", tables.delays, 327_000),
-    svc_race("dense", tables.classes, 300_000, 0.001, **_CLASSIFIES),
-    svc_race("flights", tables.late_flights, 327_000, 0.001),
-    svc_race("words", partial(tables.documents, count=2), 50_000, 0.1, steps=4),
+    svc_race("dense", tables.classes, 300_000, 0.001, {}, **_CLASSIFIES),
+    # These two stop once they have passed their peers' objectives, which fall short of the optimum.
+    svc_race("flights", tables.late_flights, 327_000, 0.001, {"tol": 3e-3}),
+    svc_race("words", partial(tables.documents, count=2), 50_000, 0.1, {"maxIter": 4}),
     survival_race("dense", tables.lifetimes, 50_000, spark_rows=SPARK_ROWS, spark_quality=_LOG_ERROR),
     survival_race("flights", tables.waits, 50_000),
     rest_race("dense", partial(tables.classes, count=10), 200_000, **_CLASSIFIES),

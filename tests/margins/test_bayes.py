@@ -168,6 +168,11 @@ def test_bad_labels_weights_and_thresholds(kind):
             NaiveBayes(modelType=kind, **settings).fit(data)
 
 
+def test_counts_whose_sum_overflows():
+    with pytest.raises(IllegalArgumentException, match="'features' holds values whose sum overflows"):
+        NaiveBayes().fit(table([[1e308], [1e308], [1.0]], [0, 0, 1]))
+
+
 def test_a_saved_model_whose_parts_disagree_is_refused(tmp_path):
     for classes in (2, 3):
         NaiveBayes().fit(table(*sample("multinomial", classes=classes))).save(tmp_path / str(classes))

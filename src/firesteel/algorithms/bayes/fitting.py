@@ -1,5 +1,6 @@
 """What one pass learns of each class, and the distributions that follow from it."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import reduce
 from itertools import zip_longest
@@ -46,7 +47,7 @@ class Counts:
         )
 
     def merge(self, other: "Counts") -> "Counts":
-        short, long = sorted((other, self), key=lambda each: len(each.rows))
+        short, long = (self, deepcopy(other)) if len(other.rows) > len(self.rows) else (other, self)
         for total, part in zip(vars(long).values(), vars(short).values()):
             total[: len(part)] += part
         return long

@@ -156,6 +156,11 @@ class NaiveBayes(NaiveBayesParams, Classifier[NaiveBayesModel]):
         else:
             counts = data.aggregate(Counts.of, Counts.merge)
             columns.check_total_weight(counts.weights.sum(), self._optional(self.weightCol))
+            if not np.isfinite(counts.sums.sum()):
+                raise IllegalArgumentException(
+                    f"column {shown(self.getFeaturesCol())} holds values whose sum overflows. "
+                    "Divide them by a large constant."
+                )
             found = [counts.distributions(each.getModelType(), each.getSmoothing()) for each in alike]
         for each in alike:
             each._check_threshold_count(len(found[0].pi))

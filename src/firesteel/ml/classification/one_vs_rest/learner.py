@@ -60,14 +60,11 @@ class OneVsRest(OneVsRestParams, Classifier[OneVsRestModel], HasParallelism):
     def _inner(self, label: str) -> Any:
         """The classifier, set to read this stage's columns."""
         inner = self.getClassifier()
-        given = {
-            name: self._optional(self.getParam(name))
-            for name in ("featuresCol", "predictionCol", "weightCol")
-        }
-        values = {
-            inner.getParam(name): value for name, value in given.items() if value and inner.hasParam(name)
-        }
-        return copy_stage(inner, {**values, inner.getParam("labelCol"): label})
+        values = {inner.getParam("labelCol"): label}
+        for name in ("featuresCol", "predictionCol", "weightCol"):
+            if inner.hasParam(name) and (value := self._optional(self.getParam(name))):
+                values[inner.getParam(name)] = value
+        return copy_stage(inner, values)
 
     def _learn(self, frame: Frame) -> OneVsRestModel:
         return self._fit_grid(frame, [self])[0]
@@ -101,14 +98,9 @@ class OneVsRest(OneVsRestParams, Classifier[OneVsRestModel], HasParallelism):
             overview: Overview[ClassWeights] = survey(data, ClassWeights.of)
             first._check_moments(overview.moments)
             fits = [partial(fit, label) for label in range(len(overview.labels.weights))]
-            size = len(overview.jumps)
-            numbers = (
-                len(alike) * size * (size if np.isfinite(overview.work.hessian_price(1, size, False)) else 2)
-            )
-            together, found = int(np.clip(_SUMMARY_NUMBERS // numbers, 1, _MOST_TOGETHER)), []
-            for low in range(0, len(fits), together):
-                found += in_lockstep(data, fits[low : low + together])
-            return found
+            count = _classes_per_pass(overview, len(alike))
+            batches = (fits[low : low + count] for low in range(0, len(fits), count))
+            return [models for batch in batches for models in in_lockstep(data, batch)]
 
     def _fit_ours(self, frame: Frame, alike: Sequence[Self]) -> ByClass:
         with frame.persist(self._reads()) as kept:
@@ -167,6 +159,14 @@ def _binary_name(label: int) -> str:
 
 def _is_linear(classifier: Any) -> bool:
     return is_ours(classifier) and isinstance(classifier, LogisticRegression | LinearSVC)
+
+
+def _classes_per_pass(overview: Overview[ClassWeights], variants: int) -> int:
+    size = len(overview.jumps)
+    has_hessian = np.isfinite(overview.work.hessian_price(1, size, False))
+    return int(
+        np.clip(_SUMMARY_NUMBERS // (variants * size * (size if has_hessian else 2)), 1, _MOST_TOGETHER)
+    )
 
 
 def _against_rest(label: int, block: Packed) -> Packed:
