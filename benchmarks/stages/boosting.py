@@ -31,6 +31,7 @@ class _Problem:
 
     load: Callable[[], tables.Table]
     classify: bool
+    step: float = 0.05  # which is about the peers' learning rate of 0.1
 
     @cached_property
     def source(self) -> tables.Table:
@@ -72,9 +73,9 @@ class _Problem:
         return self._assembled(self._coded[len(self.source.train) :])
 
     def make(self, ml: Any) -> Any:
-        """A peer's default of 100 trees at a rate of 0.1 is the nearest to this."""
+        """With LightGBM's default of 20 rows a leaf."""
         kind = ml.GBTClassifier if self.classify else ml.GBTRegressor
-        return kind(maxIter=TREES, maxDepth=DEPTH, maxBins=BINS)
+        return kind(maxIter=TREES, maxDepth=DEPTH, maxBins=BINS, stepSize=self.step, minInstancesPerNode=20)
 
     def score(self, predicted: np.ndarray) -> str:
         from sklearn.metrics import log_loss, roc_auc_score
@@ -151,6 +152,6 @@ def _cells(table: pa.Table, name: str = "features") -> np.ndarray:
 
 RACES = [
     _Problem(tables.flights, classify=True).race("GBTClassifier", 244_737, spark_rows=3_000_000),
-    _Problem(tables.wide, classify=True).race("GBTClassifier-wide", 80_000),
+    _Problem(tables.wide, classify=True, step=0.1).race("GBTClassifier-wide", 80_000),
     _Problem(_arrival_delays, classify=False).race("GBTRegressor", 244_737, spark_rows=3_000_000),
 ]

@@ -228,19 +228,20 @@ def test_boosted_trees_equal_sparks(name, params, train, test, tmp_path):
         for each in ("ours", "theirs")
     )
     for field in ("prediction", "impurity", "impurityStats", "rawCount", "gain"):
-        numbers = (np.hstack(nodes[f"nodeData.{field}"].to_pylist()) for nodes in (found, expected))
-        assert_allclose(*numbers, rtol=1e-9, atol=1e-9)
+        a, b = (np.hstack(nodes[f"nodeData.{field}"].to_pylist()) for nodes in (found, expected))
+        known = (b != -1) | (field != "impurity")  # Spark stores -1 where a node found no valid split.
+        assert_allclose(a[known], b[known], rtol=1e-9, atol=1e-9)
 
 
 @pytest.mark.parametrize(
     ("name", "params"),
     [
         ("GBTClassifier", {"labelCol": "flag", "validationTol": 0.03}),
-        ("GBTRegressor", {"labelCol": "amount", "weightCol": "w", "validationTol": 0.08}),
+        ("GBTRegressor", {"labelCol": "amount", "weightCol": "w", "validationTol": 0.06}),
     ],
 )
 def test_validation_stops_where_sparks_does(name, params, train, test):
-    params = {"maxDepth": 2, "stepSize": 0.3, "validationIndicatorCol": "held", **params}
+    params = {"maxDepth": 2, "stepSize": 0.2, "validationIndicatorCol": "held", **params}
     marked = train.selectExpr("*", "CASE WHEN w <= 2.8 THEN w * 1000 % 4 < 1 END AS held")
     held = pa.array(COLUMNS["w"] * 1000 % 4 < 1, mask=COLUMNS["w"] > 2.8)
     mine, sparks = both(name)

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -53,6 +53,30 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     finally:
         for future in running:
             future.cancel()
+
+
+def brief_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """`map` for calls of about a millisecond. The caller works too, and waits for no thread to wake."""
+    threads, waiting, results = thread_count(), deque(enumerate(items)), {}
+
+    def work() -> None:
+        while True:
+            try:
+                index, item = waiting.popleft()
+            except IndexError:
+                return
+            results[index] = function(item)
+
+    others = 0 if hasattr(_worker, "busy") else min(threads, len(items)) - 1
+    helpers = [_pool(threads, os.getpid()).submit(work) for _ in range(others)]
+    try:
+        work()
+    finally:
+        waiting.clear()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [results[index] for index in range(len(items))]
 
 
 @cache

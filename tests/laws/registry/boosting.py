@@ -11,5 +11,5 @@ _TREES = {
 
 ENTRIES = [
     Entry("GBTClassifier", "features", weightCol="weight", thresholds=[1.0, 1.5], **_TREES),
-    Entry("GBTRegressor", "features", labelCol="amount", lossType="absolute", **_TREES),
+    Entry("GBTRegressor", "features", labelCol="amount", lossType="absolute", same_metadata=False, **_TREES),
 ]

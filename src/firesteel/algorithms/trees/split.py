@@ -76,6 +76,9 @@ def best_split(
         if feature.size < 2:
             continue
         size = np.int64(feature.size)
+        plain = not (rules.classes or len(rows) or feature.missing) and feature.kind == THRESHOLD
+        if plain and not _may_gain(own, size, cell, stats, best_gain):
+            continue
         listed = feature.word >= 0 and 0 < len(rows) < (size >> 1) - 32
         if listed:
             size = _list_bins(words, rows, feature, search.marks, indices[_FOUND])
@@ -107,6 +110,19 @@ def best_split(
             for index in range(feature.size * cell):
                 own[index] = 0.0
     return best_slot, best_gain, best_size
+
+
+@inner
+def _may_gain(sums: Array, size: int, cell: int, stats: Array, best: float) -> bool:
+    """A quick form of `_scan_means`, which rules out most features of a wide table."""
+    weight, total, bar = stats[0], stats[1], best * stats[0] * stats[0]
+    left = value = 0.0
+    for index in range(size - 1):
+        left, value = left + sums[at(index * cell)], value + sums[at(index * cell + 1)]
+        gap, spread = value * weight - total * left, left * (weight - left)
+        if gap * gap > bar * spread and spread > 0:
+            return True
+    return False
 
 
 @inner

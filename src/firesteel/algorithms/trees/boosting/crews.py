@@ -14,7 +14,7 @@ from firesteel.algorithms.trees.nodes import Nodes
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.memory import size_of
-from firesteel.core.threads import parallel_map
+from firesteel.core.threads import brief_map, parallel_map
 
 Crew = Callable[[Question], Answer]
 
@@ -27,7 +27,7 @@ def gathered(lots: Dataset[Lot]) -> Lot | None:
     """All the lots as one, if the driver may hold them, or if merging their repeated rows leaves few."""
     if lots.aggregate(size_of, operator.add) <= lots.driver_bytes:
         return Lot.stack(lots.collect())
-    limit = max(lots.task_bytes, lots.driver_bytes) if lots.remote else lots.task_bytes
+    limit = max(lots.task_bytes, lots.driver_bytes)
 
     def if_small(lot: Lot) -> Lot | None:
         return lot if size_of(lot) <= limit else None
@@ -43,7 +43,7 @@ def on_threads(whole: Lot, plan: Plan) -> Crew:
     shards = list(parallel_map(partial(Shard, plan=plan), whole.cut(count)))
     if count == 1:
         return shards[0].answer
-    return lambda question: reduce(add_up, parallel_map(lambda shard: shard.answer(question), shards))
+    return lambda question: reduce(add_up, brief_map(lambda shard: shard.answer(question), shards))
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from firesteel.core.arrays import Array
 
 _CELLS = 1024  # of a joint histogram, so that those of all lanes fit the fastest cache
 _LANES = 2
-_STRIDE = 48
+_STRIDE = 96  # rows between prefetches
 _FIRST, _STOP, _SHIFT, _CELLS_OF = range(4)
 
 
@@ -120,7 +120,7 @@ def _find_runs(features: Array, picks: Picks, most: int, runs: Array) -> tuple[i
 def _add_lanes(
     words: Array, pairs: Array, start: int, stop: int, runs: Array, lanes: int, room: int, cells: Array
 ) -> None:
-    """Several runs at once, so that an addition need not wait for the last one to the same cell."""
+    """Two runs at once, so that an addition need not wait for the last one to the same cell."""
     shift0, mask0 = runs[0, _SHIFT] & 63, runs[0, _CELLS_OF] - 1
     shift1, mask1, second = runs[1, _SHIFT] & 63, runs[1, _CELLS_OF] - 1, cells[room:]
     for index in range(start, stop):

@@ -25,7 +25,7 @@ class Plan:
     bins: Bins
     rules: Rules
     bagging: Bagging
-    sampled: bool
+    sampled: bool  # whether rows are
     loss: str
     step: float
 
