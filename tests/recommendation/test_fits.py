@@ -115,7 +115,7 @@ def test_a_smaller_side_that_no_task_could_hold(monkeypatch):
 @pytest.mark.parametrize("step", [1, 1000, 1 << 32])
 def test_the_census_estimates_many_ids(step):
     ids = np.arange(-200_000, 400_000) * step
-    assert Ids.of(ids[:400_000]).merge(Ids.of(ids[100_000:])).count == pytest.approx(len(ids), rel=0.02)
+    assert Ids.of(ids[:400_000]).merge(Ids.of(ids[100_000:])).number == pytest.approx(len(ids), rel=0.02)
 
 
 def test_a_grid_groups_its_ratings_once_and_equals_separate_fits(monkeypatch):

@@ -34,7 +34,7 @@ class Ids(NamedTuple):
         return len(self.hashes) < _KEPT
 
     @property
-    def count(self) -> int:
+    def number(self) -> int:
         return len(self.hashes) if self.whole else _KEPT * 2**64 // int(self.hashes[-1])
 
     def ids(self) -> Array:

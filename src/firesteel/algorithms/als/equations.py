@@ -28,6 +28,7 @@ from firesteel.core.jit import kernel
 
 _DEPTH = 32  # ratings of each lane that are gathered at once
 _AHEAD = 2  # ratings between asking the cache for a vector and using it
+_LARGEST = 1e16  # Sums of the squares of larger factors would not fit a float32.
 LONG = 2048  # A row with so many ratings takes all the lanes.
 
 
@@ -142,6 +143,10 @@ def next_equations(terms: Terms, ratings: Any, rows: Array, first: int, work: Wo
 
 @kernel(_nrt=False)
 def hand_over(x: Array, health: Array, count: int, first: int, solved: Array, healths: Array) -> None:
+    """A vector that is NaN or too large gets a health of -1."""
+    largest = every(x, _LARGEST)
+    for i in range(solved.shape[1]):
+        put(health, 0, if_above(largest * largest, get(x, i) * get(x, i), get(health, 0), every(x, -1)))
     for lane in range(count):
         healths[first + lane] = health[lane]
         for i in range(solved.shape[1]):

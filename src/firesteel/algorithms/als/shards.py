@@ -49,20 +49,20 @@ class _Part(NamedTuple):
 @contextmanager
 def sharded(data: Dataset[Ratings], rank: int) -> Iterator["Shards"]:
     census = data.aggregate(Census.of, Census.merge)
-    more_users = census.users.count >= census.items.count
+    more_users = census.users.number >= census.items.number
     many, few = (census.users, census.items) if more_users else (census.items, census.users)
-    if (size := few.count * (4 * rank + 8)) > _TABLE_TASKS * data.task_bytes:
+    if (size := few.number * (4 * rank + 8)) > _TABLE_TASKS * data.task_bytes:
         side = "items" if more_users else "users"
         setting = "spark.firesteel.taskMemory" if data.remote else "FIRESTEEL_MEMORY"
         raise IllegalArgumentException(
-            f"the factors of about {few.count:,} {side} take {size / 2**20:,.0f} MB, "
+            f"the factors of about {few.number:,} {side} take {size / 2**20:,.0f} MB, "
             f"and each task needs all of the smaller side's. Lower rank, drop rare ids, or raise {setting}."
         )
     data = data if more_users else data.map(lambda block: Ratings(block.items, block.users, block.values))
     known = few.ids() if few.whole else data.aggregate(lambda block: np.unique(block.items), np.union1d)
-    count = math.ceil((12 * census.ratings + 4 * rank * many.count) / data.task_bytes)
+    count = math.ceil((12 * census.ratings + 4 * rank * many.number) / data.task_bytes)
     with data.regroup(partial(_scatter, count), partial(_shard, known), count).persist() as shards:
-        yield Shards(shards, more_users, many.wide, known, many.count, census.ratings)
+        yield Shards(shards, more_users, many.wide, known, many.number, census.ratings)
 
 
 def _scatter(count: int, block: Ratings) -> Iterator[tuple[int, Ratings]]:

@@ -93,11 +93,9 @@ class _Step:
 
     def solve(self, rows: Array, short: bool) -> Array:
         solved, healths = self._run(self.terms, rows, short)
-        if not _in_range(solved).all():
-            healths[~_in_range(solved).all(axis=1)] = 0
-        if (doubtful := ~(healths > _HEALTHY)).any():
-            solved[doubtful] = self._run(self.precise, rows[doubtful], short)[0]
-            if not _in_range(solved).all():
+        if (doubtful := healths < _HEALTHY).any():
+            solved[doubtful], healths = self._run(self.precise, rows[doubtful], short)
+            if healths.min() < 0:
                 raise IllegalArgumentException(
                     "the factors overflowed. Divide the ratings by a large constant, or raise regParam."
                 )
@@ -111,8 +109,3 @@ class _Step:
         else:
             (equations.solve_short_rows if short else equations.solve_rows)(*given)
         return made
-
-
-def _in_range(numbers: Array) -> Array:
-    """Whether sums of their squares still fit a float32."""
-    return np.abs(numbers) < 1e16

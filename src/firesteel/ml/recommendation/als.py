@@ -53,7 +53,8 @@ class ALS(Learner[ALSModel], _ALSParams):
         """Those that read the same columns share the grouped ratings."""
         from firesteel.algorithms.als.training import prepared
 
-        reads, models = [variant._columns(frame.schema) for variant in variants], {}
+        reads = [variant._columns(frame.schema) for variant in variants]
+        models: dict[int, ALSModel] = {}
         with progress("ALS (iterations)", sum(variant.getMaxIter() for variant in variants)) as advance:
             for names in dict.fromkeys(reads):
                 alike = {index: each for index, each in enumerate(variants) if reads[index] == names}

@@ -21,7 +21,7 @@ def id_field(schema: Schema, name: str) -> Field:
 def read_ids(block: Block, name: str) -> pa.Array:
     """As int64, with null for null and NaN."""
     given = block.columns[name]
-    values = pa.array(given) if isinstance(given, np.ndarray) else given
+    values: pa.Array = pa.array(given) if isinstance(given, np.ndarray) else given
     if pa.types.is_floating(values.type):
         numbers = block.numbers(name)
         with np.errstate(invalid="ignore"):

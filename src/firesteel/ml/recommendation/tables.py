@@ -128,6 +128,6 @@ def _factors(ids: pa.Array, lists: pa.Array, rank: int) -> Factors:
     values = lists.flatten().cast(pa.float32()).to_numpy(zero_copy_only=False)
     if (lists.value_lengths().fill_null(0).to_numpy() != rank).any() or not np.isfinite(values).all():
         raise ValueError(f"its factors are not {rank} finite numbers each")
-    if ids.null_count or len(ids.unique()) < len(ids):
-        raise ValueError("its ids are null or repeated")
+    if not len(ids) or ids.null_count or len(ids.unique()) < len(ids):
+        raise ValueError("its ids are missing, null or repeated")
     return Factors.merged([Factors(ids.cast(pa.int64()).to_numpy(), values.reshape(-1, rank))], rank)
