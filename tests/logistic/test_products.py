@@ -23,6 +23,9 @@ def group_and_cells(kind, rows, random):
     if kind == "codes":
         codes = random.integers(width + 1, size=rows, dtype=np.int32)
         return OneHot(codes, width), np.eye(width + 1)[codes, :-1]
+    if kind == "ones":
+        cells = 1.0 * (random.random(cells.shape) < 0.5)
+        return Sparse.from_dense(cells), cells
     if kind == "sparse":
         cells *= random.random(cells.shape) < random.choice([0.0, 0.3, 0.9], width)
         return Sparse.from_dense(cells), cells
@@ -30,7 +33,9 @@ def group_and_cells(kind, rows, random):
 
 
 @given(
-    kinds=st.lists(st.sampled_from(["columns", "rows", "wide", "codes", "sparse"]), min_size=1, max_size=5)
+    kinds=st.lists(
+        st.sampled_from(["columns", "rows", "wide", "codes", "sparse", "ones"]), min_size=1, max_size=5
+    )
     | st.just(["long rows"]),
     rows=st.sampled_from([1, 7, 1500]),
     outputs=st.sampled_from([1, 3]),
@@ -39,6 +44,7 @@ def group_and_cells(kind, rows, random):
     seed=st.integers(0, 1000),
 )
 @example(kinds=["long rows"], rows=1501, outputs=3, weighted=True, pending=True, seed=0)
+@example(kinds=["ones", "columns", "codes", "ones"], rows=7, outputs=1, weighted=True, pending=True, seed=0)
 def test_any_mix_of_groups(kinds, rows, outputs, weighted, pending, seed):
     random = np.random.default_rng(seed)
     groups, cells = zip(*(group_and_cells(kind, rows, random) for kind in kinds))

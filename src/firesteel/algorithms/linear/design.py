@@ -13,6 +13,7 @@ from firesteel.core.groups import Dense, OneHot, Sparse, join_sparse
 from firesteel.core.matrix import Matrix
 
 _TILE_CELLS = 1 << 20  # dense cells that are still in the cache when the second product reads them
+_MOST_CODES = 16
 _LONG_ROW = 32  # Shorter rows are too short for vector instructions, and are turned into columns.
 
 
@@ -59,6 +60,10 @@ class Design:
                 gap = span.start - joined
                 parts.append(replace(group, indices=group.indices + np.int32(gap), width=gap + group.width))
                 joined = span.stop
+        sparse = join_sparse(parts) if parts else None
+        if sparse and (coded := _as_codes(sparse, width)) is not None:
+            one_hot[sparse.indices] = True
+            codes, sparse = np.vstack([codes, coded]), None
         scale = np.ones(width) if matrix.scale is None else matrix.scale
         centre = np.zeros(width) if matrix.centre is None else matrix.centre
         slots = np.fromiter(dense if long_rows is None else range(width), np.uint32)
@@ -73,7 +78,7 @@ class Design:
             codes,
             one_hot,
             tuple(spans),
-            join_sparse(parts) if parts else None,
+            sparse,
             np.append(scale, 0.0),
             np.append((shifts - centre) * scale, 1.0),
         )
@@ -135,6 +140,15 @@ def _columns(group: Dense) -> list[Array]:
     if group.by_column:
         return list(group.columns)
     return list(Matrix(group.rows, (group,)).to_columns())
+
+
+def _as_codes(group: Sparse, spare: int) -> Array | None:
+    """One-hot columns that were stored as sparse vectors: a few ones in each row. Codes are quicker."""
+    most = np.diff(group.starts).max()
+    if not (most <= min(_MOST_CODES, 1.5 * len(group.values) / group.rows + 1) and (group.values == 1).all()):
+        return None
+    kernels.deal_entries(group.starts, group.indices, codes := np.full((most, group.rows), spare, np.uint32))
+    return codes
 
 
 def _without_full_columns(group: Sparse) -> tuple[Sparse, dict[int, Array]]:

@@ -21,6 +21,14 @@ def number_codes(codes: Array, first: int, stop: int, spare: int, out: Array) ->
         out[i] = first + codes[i] if first + codes[i] < stop else spare
 
 
+@kernel
+def deal_entries(starts: Array, slots: Array, codes: Array) -> None:
+    """Each row's first slot to the first row of `codes`, and so on."""
+    for i in range(len(starts) - 1):
+        for place in range(starts[i + 1] - starts[i]):
+            codes[place, i] = slots[starts[i] + place]
+
+
 @kernel(fastmath=VECTORISED)
 def row_product(values: Array, shifts: Array, v: Array, out: Array) -> None:
     for i in range(len(out)):
