@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from benchmarks.stages import Job, Race
 from benchmarks.tables import FLIGHTS
-from firesteel.core.groups import Sparse
+from firesteel.core.groups import OneHot, Sparse
 from firesteel.core.matrix import Matrix
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 
@@ -35,7 +35,22 @@ def flights(rows: int) -> pa.Table:
     import pandas as pd
 
     cells = pd.read_parquet(FLIGHTS).select_dtypes("number").dropna().to_numpy(float)[:rows]
-    return _table(Matrix.from_dense(np.ascontiguousarray((cells - cells.mean(axis=0)) / cells.std(axis=0))))
+    return _table(_standardised(cells))
+
+
+def one_hot_flights(rows: int) -> pa.Table:
+    """With the carrier, origin and destination too."""
+    import pandas as pd
+
+    frame = pd.read_parquet(FLIGHTS).dropna()[:rows]
+    numbers = frame.select_dtypes("number").to_numpy(float)
+    coded = (pd.factorize(frame[name]) for name in ("carrier", "origin", "dest"))
+    hot = tuple(OneHot(codes.astype(np.int32), len(names)) for codes, names in coded)
+    return _table(Matrix.side_by_side([_standardised(numbers), Matrix(len(frame), hot)]))
+
+
+def _standardised(cells: Any) -> Matrix:
+    return Matrix.from_dense(np.ascontiguousarray((cells - cells.mean(axis=0)) / cells.std(axis=0)))
 
 
 @cache
@@ -151,7 +166,7 @@ def _race(
         peers = {"scikit-learn": scikit_learn(name, k)}
     if name == "KMeans":
         peers["scikit-learn (random start)"] = scikit_learn(name, k, init="random", n_init=1)
-        peers |= {} if table is passages else {"faiss": faiss(k)}
+        peers |= {} if table in (passages, one_hot_flights) else {"faiss": faiss(k)}
 
     def make(ml: Any) -> Any:
         return getattr(ml, name)(k=k, maxIter=ITERATIONS, seed=0)
@@ -162,6 +177,7 @@ def _race(
 RACES = [
     _race("KMeans", "blobs", blobs, 1_000_000, 50, 3_000_000),
     _race("KMeans", "flights", flights, 320_000, 50),
+    _race("KMeans", "one-hot", one_hot_flights, 320_000, 50),
     _race("KMeans", "wide", lambda rows: blobs(rows, 384, 100, 0.2), 60_000, 100),
     _race("KMeans", "text", passages, 40_000, 30),
     _race("BisectingKMeans", "blobs", blobs, 1_000_000, 16, 3_000_000),

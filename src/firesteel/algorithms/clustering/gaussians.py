@@ -98,7 +98,7 @@ class Mixture:
 
     def evidence(self, points: Points) -> Evidence:
         found = Evidence(
-            *(np.zeros(each.shape) for each in (self.weights, self.means, self.covariances)), 0.0
+            np.zeros(len(self.weights)), np.zeros(self.means.shape), np.zeros(self.covariances.shape), 0.0
         )
         for piece, logs in self._log_densities(points):
             found.log_likelihood += _share_out(logs, piece.masses)

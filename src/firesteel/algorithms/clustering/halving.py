@@ -109,11 +109,11 @@ def _iterate(
             totals[1 - side] -= weights[row]
             sides[row] = side
             moves += 1
-    for side in range(2):
+    for half in range(2):
         length = 0.0
         for slot in range(width if cosine else 0):
-            length += (sums[side, slot] / totals[side]) ** 2
-        divisor = np.sqrt(length) * totals[side] if cosine else totals[side]
+            length += (sums[half, slot] / totals[half]) ** 2
+        divisor = np.sqrt(length) * totals[half] if cosine else totals[half]
         for slot in range(width if divisor > 0 else 0):
-            centres[side, slot] = sums[side, slot] / divisor
+            centres[half, slot] = sums[half, slot] / divisor
     return moves

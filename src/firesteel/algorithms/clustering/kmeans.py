@@ -42,7 +42,7 @@ class Fit:
 
     @staticmethod
     def of(last: Update, cost: float) -> "Fit":
-        return Fit(last.centres.cells, last.count, 0.0 if last.converged else last.gain, cost)
+        return Fit(last.centres.cells, last.done, 0.0 if last.converged else last.gain, cost)
 
     @property
     def settled(self) -> bool:
@@ -79,10 +79,12 @@ def _fit_in_turns(data: Dataset[Points], sample: Sample, goal: Goal) -> Fit:
     """Each update reads other rows, about as many as the sample has."""
     centres, turns = _seeds(sample.points, goal), max(sample.rows // len(sample.points), 2)
     for update in range(min(goal.max_iter, _MOST_TURNS)):
-        first, *others = data.aggregate(
+        (points, labels), *others = data.aggregate(
             partial(_turn, centres, goal.seed, turns, update % turns), operator.add
         )
-        tally = Tally.of(*first, len(centres))  # One for each block would cost more than these rows do.
+        tally = Tally.of(
+            points, labels, len(centres)
+        )  # One for each block would cost more than these rows do.
         for points, labels in others:
             tally.add(points, labels)
         centres = Centres(tally.means(centres.cells, goal.cosine)[0])

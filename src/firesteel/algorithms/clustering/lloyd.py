@@ -38,11 +38,11 @@ class Sweep:
     def _of(centres: Centres, share: float, with_cost: bool, points: Points) -> "Sweep":
         (labels, margins), border = centres.screen(points), []
         if share and len(centres) > 1:
-            glance = margins[:: 7 if len(points) > 1000 else 1]
+            glance = margins[:: len(points) // 1000 | 1]
             limit = np.partition(glance, place := int(share * len(glance)))[place]
             if len(near := np.flatnonzero(margins < limit)):
                 border = [(points.take(near), labels.take(near))]
-        cost = centres.distances(points, labels) @ points.masses if with_cost else np.nan
+        cost = float(centres.distances(points, labels) @ points.masses) if with_cost else np.nan
         return Sweep(Tally.of(points, labels, len(centres)), border, cost)
 
     def _merge(self, other: "Sweep") -> "Sweep":
@@ -51,7 +51,7 @@ class Sweep:
 
 class Update(NamedTuple):
     centres: Centres
-    count: int = 0  # of the updates so far
+    done: int = 0  # updates
     gain: float = 0.0  # what the last one saved, as a sum of squared distances
     converged: bool = False
 
@@ -67,25 +67,27 @@ class Lloyd:
         """`sweep` is what the first pass finds, if that has been made."""
         last = Update(centres)
         with progress("k-means", self.max_iter) as advance:
-            while last.count < self.max_iter and not last.converged:
-                found, before, sweep = sweep or Sweep.over(data, last.centres, self.share), last.count, None
+            while last.done < self.max_iter and not last.converged:
+                found, before, sweep = sweep or Sweep.over(data, last.centres, self.share), last.done, None
                 last = self._update(last, found.tally)
                 if found.border and not last.converged:
                     last = self._along_border(last, found)
-                advance(last.count - before)
+                advance(last.done - before)
         return last
 
     def _update(self, last: Update, tally: Tally) -> Update:
         means, moves = tally.means(last.centres.cells, self.cosine)
         reach = 2 * self.tol if self.cosine else self.tol * self.tol  # as a squared distance
-        return Update(Centres(means), last.count + 1, moves @ tally.pulls(self.cosine), moves.max() <= reach)
+        return Update(
+            Centres(means), last.done + 1, float(moves @ tally.pulls(self.cosine)), moves.max() <= reach
+        )
 
     def _along_border(self, last: Update, found: Sweep) -> Update:
         parts, tally = [part for part, _ in found.border], found.tally
         labels = first = np.concatenate([labels for _, labels in found.border])
         border, noise = Points.join(parts), 1e-9 * tally.weights
         pieces = Held(border, len(last.centres), summaries=False).pieces
-        while last.count < self.max_iter:
+        while last.done < self.max_iter:
             before, labels = labels, np.concatenate(list(parallel_map(last.centres.nearest, pieces)))
             if np.count_nonzero(labels != first) > _MOST_CHANGED * len(labels):
                 break

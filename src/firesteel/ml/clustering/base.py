@@ -76,7 +76,7 @@ class Clusterer(Learner[M], ClusteringParams):
         groups: dict[tuple[Any, ...], list[Self]] = {}
         for variant in variants:
             groups.setdefault((variant._is_cosine(), *variant._reads()), []).append(variant)
-        models = {}
+        models: dict[int, M] = {}
         for alike in groups.values():
             width = frame.width(frame.schema[alike[0].getFeaturesCol()])
             for variant in alike:
