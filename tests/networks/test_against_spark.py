@@ -36,6 +36,7 @@ def test_descent_from_given_weights_takes_sparks_steps(tame):
     mine, other = ours.summary(), theirs.summary()
     assert mine.objectiveHistory == pytest.approx(other.objectiveHistory, rel=1e-6)
     assert (mine.accuracy, mine.totalIterations) == (other.accuracy, other.totalIterations)
+    assert mine.weightCol == other.weightCol
     assert repr(ours).replace(ours.uid, "") == repr(theirs).replace(theirs.uid, "")
 
 

@@ -67,6 +67,13 @@ def test_the_seed_decides_the_model_and_the_thread_count_does_not(make, plenty, 
 
 
 @either
+def test_a_feature_that_varies_only_by_rounding_does_no_harm(make):
+    features, score = mixed()
+    features[:, 3] = np.where(np.arange(400) % 2, 0.1 + 0.2, 0.3)
+    assert make().fit(table(features, classes(score))).summary.accuracy > 0.85
+
+
+@either
 def test_a_grid_gives_the_models_of_separate_fits(make):
     features, score = mixed()
     learner, data = make(maxIter=6), table(features, classes(score))

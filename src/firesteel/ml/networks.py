@@ -13,7 +13,6 @@ from firesteel.algorithms.networks.rows import Rows
 from firesteel.algorithms.networks.schedule import Fit
 from firesteel.core.dataset import Dataset
 from firesteel.core.errors import ConvergenceWarning, IllegalArgumentException, shown
-from firesteel.core.progress import progress
 from firesteel.core.schema import Schema
 from firesteel.engine import Frame
 from firesteel.ml import columns
@@ -46,12 +45,6 @@ class NetworkLearner(Predictor[M]):
             if self.hasParam(name) and math.isinf(self.getOrDefault(name)):
                 raise IllegalArgumentException(f"{name} is inf. It must be finite.")
 
-    def _check_threshold_count(self, classes: int) -> None:
-        if self.isSet("thresholds") and (count := len(self.getOrDefault("thresholds"))) != classes:
-            raise IllegalArgumentException(
-                f"thresholds has {count} values for {classes} classes. Give one per class."
-            )
-
     def _learn(self, frame: Frame) -> M:
         return self._fit_grid(frame, [self])[0]
 
@@ -62,10 +55,7 @@ class NetworkLearner(Predictor[M]):
         classes = self._label_limit(frame.schema) is not None
         with self._examples(frame).persist() as examples:
             census = examples.aggregate(partial(Census.of, classes=classes), Census.merge)
-            if not census.weight:
-                raise IllegalArgumentException(
-                    f"column {shown(self.getWeightCol())} holds only zeros. Give some rows a positive weight."
-                )
+            columns.check_total_weight(census.weight, next(iter(self._named_by("weightCol")), ""))
             columns.check_spread(census.features.squares, self.getFeaturesCol())
             columns.check_spread(census.labels.squares, self.getLabelCol())
             for each in readers:
@@ -78,14 +68,14 @@ class NetworkLearner(Predictor[M]):
         scaling = census.scaling(*alike[0]._packing())
         pack = partial(Rows.of, scaling=scaling, mean_weight=census.weight / census.rows)
         share = census.share_within(min(examples.task_bytes, _LARGEST_POOL))
-        total = sum(each.getOrDefault("maxIter") + 1 for each in alike)
-        with examples.map(pack).persist() as data, progress(f"{type(self).__name__} steps", total) as advance:
+        with examples.map(pack).persist() as data:
             # Only on Spark does a pass cost enough to repay holding every solver's vectors at once.
             turns = [alike] if data.remote else [[each] for each in alike]
             models = []
             for turn in turns:
                 jobs = [each._job(census, scaling, share) for each in turn]
-                for each, job, fit in zip(turn, jobs, learn_together(data, census.rows, jobs, advance)):
+                fits = learn_together(data, census.rows, jobs, f"{type(self).__name__} steps")
+                for each, job, fit in zip(turn, jobs, fits):
                     each._judge(fit)
                     models.append(each._model(frame, job.model(fit.point), fit.history))
         return models

@@ -28,7 +28,7 @@ class Scaling(NamedTuple):
 
 @dataclass(frozen=True)
 class Census:
-    rows: int
+    rows: int  # of positive weight
     features: Moments
     filled: Array  # the weight of the rows in which each slot is not zero
     labels: Moments
@@ -38,7 +38,7 @@ class Census:
     def of(block: Examples, classes: bool) -> "Census":
         counts = np.bincount(block.labels.astype(np.intp), block.weights) if classes else np.zeros(0)
         return Census(
-            block.features.rows,
+            block.features.rows if block.weights is None else int(np.count_nonzero(block.weights)),
             Moments.of(block.features, block.weights),
             _filled(block.features, block.weights),
             Moments.of(Matrix.from_dense(block.labels[:, None]), block.weights),
@@ -81,7 +81,8 @@ class Census:
         mean, share = self.features.mean, self.filled / self.weight
         spread, full = np.sqrt(self.features.squares / self.weight), share >= _FULL
         sizes = np.hypot(mean, spread) / np.sqrt(np.where(share > 0, share, np.inf))
-        sizes = np.where(full & centred, spread, sizes)
+        # Were a nearly constant slot blown up, undoing its centring would cancel every digit of a score.
+        sizes = np.where(full & centred, np.maximum(spread, 1e-6 * abs(mean) * (spread > 0)), sizes)
         live = sizes > 1e-150
         slots = np.concatenate([np.flatnonzero(live & full), np.flatnonzero(live & ~full)])
         scale = 1 / sizes[slots] if scaled else np.ones(len(slots))

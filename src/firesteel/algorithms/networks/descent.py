@@ -24,6 +24,8 @@ from firesteel.algorithms.networks.schedule import (
     ridge,
 )
 from firesteel.core.arrays import Array
+from firesteel.core.jit import kernel
+from firesteel.core.room import empty
 
 _MEMORY = 3  # A step may go uphill, but no higher than the objective was within so many steps.
 _RECOVERY = 1.1
@@ -56,33 +58,45 @@ class GradientDescent:
         """It keeps nothing."""
 
 
-@dataclass
 class AdamW:
     """A step at the full rate also takes `rates * decay` of each weight away. It ends with shorter steps."""
 
-    rates: Array
-    decay: Array
-    iterations: int
-    momentum: Array | float = 0.0
-    power: Array | float = 0.0
-    pushes: int = 0
-
-    @property
-    def first_length(self) -> float:
-        """Its first step moves every weight by the whole rate, however slight the slope."""
-        return min(1.0, GENTLE_RATE / float(self.rates.max()))
+    def __init__(self, rates: Array, decay: Array, iterations: int) -> None:
+        self.rates, self.decay, self.iterations = rates, decay, iterations
+        self.moments, self.pushes = np.zeros((2, len(rates))), 0
+        # Its first step moves every weight by the whole rate, however slight the slope.
+        self.first_length = min(1.0, GENTLE_RATE / float(rates.max()))
 
     def move(self, point: Array, gradient: Array, iteration: int) -> Move:
         self.pushes += 1
-        self.momentum = 0.9 * self.momentum + 0.1 * gradient
-        self.power = 0.999 * self.power + 0.001 * gradient**2
-        size = np.sqrt(self.power / (1 - 0.999**iteration)) + 1e-8
-        rates = self.rates * min(1.0, 5 * (1 - (iteration - 1) / self.iterations))
-        pull = self.momentum / (1 - 0.9**self.pushes) / size + self.decay * point
-        return Move(-rates * pull / (1 + rates * self.decay), ridge(self.decay * size))
+        filled = 1 - 0.9**self.pushes, 1 - 0.999**iteration
+        fade, (step, l2) = min(1.0, 5 * (1 - (iteration - 1) / self.iterations)), empty(2, len(point))
+        _adam(point, gradient, self.moments, filled, self.rates, fade, self.decay, step, l2)
+        return Move(step, ridge(l2))
 
     def forget(self) -> None:
-        self.momentum, self.pushes = 0.0, 0
+        self.moments[0], self.pushes = 0.0, 0
+
+
+@kernel
+def _adam(
+    point: Array,
+    gradient: Array,
+    moments: Array,
+    filled: tuple[float, float],
+    rates: Array,
+    fade: float,
+    decay: Array,
+    step: Array,
+    l2: Array,
+) -> None:
+    """The running `moments` began at zero, and `filled` is how far they have come from it."""
+    for i in range(len(point)):
+        momentum = moments[0, i] = 0.9 * moments[0, i] + 0.1 * gradient[i]
+        power = moments[1, i] = 0.999 * moments[1, i] + 0.001 * gradient[i] ** 2
+        size, rate = math.sqrt(power / filled[1]) + 1e-8, rates[i] * fade
+        step[i] = -rate * (momentum / (filled[0] * size) + decay[i] * point[i]) / (1 + rate * decay[i])
+        l2[i] = decay[i] * size
 
 
 class Batching(NamedTuple):

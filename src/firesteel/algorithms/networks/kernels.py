@@ -17,8 +17,8 @@ Entries = tuple[Array, Array, Array]
 
 _STRIP = 256  # rows whose outputs are still in the cache when BLAS hands them back
 _EXP_SERIES = tuple(np.float32(math.log(2) ** power / math.factorial(power)) for power in range(6, -1, -1))
-_ZERO, _HALF, _ONE = np.float32([0, 0.5, 1])
-_LOG2_E, _SATURATED = np.float32([1 / math.log(2), 40])
+_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
+_LOG2_E, _SATURATED = np.float32(1 / math.log(2)), np.float32(40)
 
 
 def padded(width: int) -> int:

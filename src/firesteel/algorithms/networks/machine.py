@@ -73,7 +73,7 @@ class Interactions:
 
     def sums(self, table: Array, rows: Rows) -> tuple[float, Array]:
         size, width, value = self.settings.size, table.shape[1], 0.0
-        marks = np.float32([np.arange(width) == size + 1, np.arange(width) != size + 1])
+        marks = np.array([np.arange(width) == size + 1, np.arange(width) != size + 1], np.float32)
         totals, tiles = kernels.zeros(*table.shape), len(rows) * width // _TILE_CELLS + 1
         sums = kernels.aligned(-(-len(rows) // tiles), width)
         for tile in rows.pieces(tiles):
@@ -110,7 +110,7 @@ def machine_job(settings: Settings, census: Census, scaling: Scaling, pool: floa
     share = min(max(mean, 1e-12), 1 - 1e-12)
     start[-1] = settings.intercept * (mean / unit if regression else math.log(share / (1 - share)))
     plan = stages(settings.max_iter, len(start), census.telling_rows, pool)
-    batching = Batching(max(settings.fraction, min(1.0, 1 / census.even_rows)), settings.seed)
+    batching = Batching(max(settings.fraction, 1 / census.rows), settings.seed)
     learning = descend(start, _rule(settings, units, unit), plan, batching, settings.tol, reported)
     return Job(Interactions(settings, unit if regression else None), learning, plan, machine)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial, reduce
+from itertools import chain, repeat
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +12,7 @@ from firesteel.algorithms.networks.rows import Rows
 from firesteel.algorithms.networks.schedule import Batch, Fit, Learning, Question, Sample, Stage
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
+from firesteel.core.progress import progress
 from firesteel.core.random import uniform
 from firesteel.core.threads import parallel_map
 
@@ -57,10 +59,16 @@ class _Sums(NamedTuple):
         return _Sums(self.weight + other.weight, self.value + other.value, self.derivatives)
 
 
-def learn_together(
-    data: Dataset[Rows], rows: int, jobs: Sequence[Job], advance: Callable[[], None]
-) -> list[Fit]:
+def learn_together(data: Dataset[Rows], rows: int, jobs: Sequence[Job], title: str) -> list[Fit]:
     """Questions about a sample are answered on the driver. Those about all the rows wait for one pass."""
+    # Each stage measures its start, and then takes about one question for each iteration.
+    total = sum(job.stages[-1].stop + len(job.stages) for job in jobs)
+    with progress(title, total) as advance:
+        steps = chain(repeat(1, total), repeat(0))
+        return _learn(data, rows, jobs, lambda: advance(next(steps)))
+
+
+def _learn(data: Dataset[Rows], rows: int, jobs: Sequence[Job], advance: Callable[[], None]) -> list[Fit]:
     reach = max((s.sample.high for job in jobs for s in job.stages if s.sample.share < 1), default=0.0)
     pool = data.map(partial(_pooled, reach)).collect() if reach else []
 

@@ -51,6 +51,11 @@ class PerceptronParams(ProbabilityParams, HasSeed, HasMaxIter, HasTol, HasStepSi
 class MultilayerPerceptronClassificationSummary(ClassificationSummary):
     """A multilayer perceptron on some rows."""
 
+    @property
+    def weightCol(self) -> str:
+        """Empty, since a perceptron has none."""
+        return ""
+
 
 class MultilayerPerceptronClassificationTrainingSummary(
     MultilayerPerceptronClassificationSummary, TrainingSummary
@@ -128,8 +133,9 @@ class MultilayerPerceptronClassifier(
             fitting = [width, *sizes[1:-1], max(classes, sizes[-1])] if sizes else [width, 16, classes]
             given = shown(sizes) if sizes else "not set"
             raise IllegalArgumentException(f"layers is {given}, but {found}. Try layers={shown(fitting)}.")
+        count, trained = weight_count(sizes), weight_count([int(np.count_nonzero(census.filled)), *sizes[1:]])
         check_fits(
-            (count := weight_count(sizes)) * _BYTES_PER_WEIGHT,
+            32 * count + trained * _BYTES_PER_WEIGHT,
             f"the {count:,} weights of these layers",
             "Use fewer units or features.",
         )
