@@ -132,7 +132,7 @@ class _Problem:
         return fit
 
     def race(self, name: str, rows: int, spark_rows: int = 0) -> Race:
-        peers = {
+        peers: dict[str, Callable[[pa.Table], Job]] = {
             "LightGBM": self.lightgbm,
             "LightGBM, quantised": partial(self.lightgbm, quantised=True),
             "XGBoost": self.xgboost,

@@ -70,7 +70,7 @@ def find_bins(
     few = (classes > 2) & (sizes <= (max_bins // 2 + 1).bit_length())
     features["kind"][slots], features["size"][slots] = np.where(few, SUBSETS, RANKING), sizes
     features["default"][slots] = 0
-    features["size"] += features["missing"]
+    features["size"][gappy] += 1
     label_bits = max(classes - 1, 0).bit_length()
     return Bins(features, thresholds, _pack(features, density, label_bits), (1 << label_bits) - 1)
 

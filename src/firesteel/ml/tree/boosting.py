@@ -4,7 +4,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -37,7 +37,7 @@ class BoostedModel(EnsembleModel, BoostingParams):
     _averages = False
 
     def __init__(self, ensemble: Ensemble) -> None:
-        super().__init__(ensemble.forest)
+        cast(Any, super()).__init__(ensemble.forest)  # Type checkers expect parameters here.
         self._ensemble = ensemble
 
     @property
@@ -105,12 +105,12 @@ class Booster(TreesLearner[M], BoostingParams):
 
     def _fit_grid(self, frame: Frame, variants: Sequence[Self]) -> list[M]:
         """A model of fewer iterations is the start of one of more."""
-        from firesteel.algorithms.trees.boosting.fit import fit_boosted  # It imports Numba.
+        from firesteel.algorithms.trees.boosting.fit import Boosted, fit_boosted  # It imports Numba.
 
         groups: dict[str, dict[str, list[Self]]] = defaultdict(lambda: defaultdict(list))
         for variant in variants:
             groups[variant._all_but(*_GROWTH)][variant._all_but("maxIter")].append(variant)
-        fits = {}
+        fits: dict[str, Boosted] = {}
         for group in groups.values():
             longest = [max(alike, key=lambda variant: variant.getMaxIter()) for alike in group.values()]
             with longest[0]._training(frame) as data:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import chain
 
 from firesteel.algorithms.trees.boosting.lots import Lot
 from firesteel.algorithms.trees.boosting.shard import Answer, Plan, Question, Shard
@@ -14,7 +15,7 @@ from firesteel.algorithms.trees.nodes import Nodes
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.memory import size_of
-from firesteel.core.threads import brief_map, parallel_map
+from firesteel.core.threads import brief_map, parallel_map, thread_count
 
 Crew = Callable[[Question], Answer]
 
@@ -32,7 +33,10 @@ def gathered(lots: Dataset[Lot]) -> Lot | None:
     def if_small(lot: Lot) -> Lot | None:
         return lot if size_of(lot) <= limit else None
 
-    return lots.aggregate(if_small, lambda left, right: left and right and if_small(Lot.stack([left, right])))
+    def merge(left: Lot | None, right: Lot | None) -> Lot | None:
+        return if_small(Lot.stack([left, right])) if left and right else None
+
+    return lots.aggregate(if_small, merge)
 
 
 def on_threads(whole: Lot, plan: Plan) -> Crew:
@@ -41,9 +45,14 @@ def on_threads(whole: Lot, plan: Plan) -> Crew:
     least = 2 if rows * (plan.bins.words + 1) + len(whole.rows.table.entries) > _THREAD_WORDS else 1
     count = min(max(1 << math.ceil(math.log2(-(-rows // _SHARD_ROWS))), least), rows)
     shards = list(parallel_map(partial(Shard, plan=plan), whole.cut(count)))
-    if count == 1:
-        return shards[0].answer
-    return lambda question: reduce(add_up, brief_map(lambda shard: shard.answer(question), shards))
+    step = 4 * thread_count()  # All the shards' histograms at once might not fit.
+    waves = [shards[start : start + step] for start in range(0, count, step)]
+
+    def ask(question: Question) -> Answer:
+        answers = (brief_map(lambda shard: shard.answer(question), wave) for wave in waves)
+        return reduce(add_up, chain.from_iterable(answers))
+
+    return ask if count > 1 else shards[0].answer
 
 
 @contextmanager

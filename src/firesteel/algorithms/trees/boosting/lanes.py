@@ -27,7 +27,7 @@ def add_two(_: Any, array: Any, place: Any, first: Any, second: Any) -> Any:
         values = ir.Constant(ir.VectorType(ir.DoubleType(), 2), ir.Undefined)
         for lane, value in enumerate(arguments[2:]):
             values = builder.insert_element(values, value, _INT(lane))
-        _add(builder, _address(context, builder, array, *arguments[:2], 2), values)
+        _add(builder, _address(context, builder, array, arguments[0], arguments[1], 2), values)
 
     return types.void(array, types.intp, types.float64, types.float64), emit
 
