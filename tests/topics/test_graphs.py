@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firesteel.algorithms.clustering.graph import Edges, graph_of
+from firesteel.algorithms.clustering.edges import Edges
+from firesteel.algorithms.clustering.graph import graph_of
 from firesteel.core.errors import ConvergenceWarning, IllegalArgumentException
 from firesteel.engine.local import LocalDataset
 from firesteel.ml.clustering import PowerIterationClustering
@@ -31,6 +32,17 @@ def test_neighbour_sums_are_a_product_with_the_symmetric_matrix(seed, kind, weig
         found = dict(zip(graph.ids, graph.neighbour_sums(np.cos(graph.ids % 101))))
     ids = IDS[kind](np.arange(20))
     assert [found.get(each, 0) for each in ids] == pytest.approx((matrix + matrix.T) @ np.cos(ids % 101))
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_sums_of_blocks_that_threads_share(weighted):
+    random = np.random.default_rng(0)
+    ends, weights = random.integers(70_000, size=(2, 300_000)), random.random(300_000) if weighted else None
+    blocks = [Edges.of(*ends[:, cut], weights[cut] if weighted else None) for cut in np.s_[:999, 999:]]
+    with graph_of(LocalDataset(lambda: blocks)) as graph:
+        found = graph.neighbour_sums(np.cos(graph.ids))
+    carried = np.cos(ends[::-1]) * (ends[0] != ends[1]) * (weights if weighted else 1)
+    np.testing.assert_allclose(found, np.bincount(ends.ravel(), carried.ravel()), atol=1e-12)
 
 
 @pytest.mark.parametrize("kind", IDS)

@@ -10,32 +10,17 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from firesteel.algorithms.clustering.edges import Edges, neighbour_sums
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.hashing import Lookup, distinct
-from firesteel.core.jit import kernel
 from firesteel.core.memory import check_fits
 from firesteel.core.random import draws
-from firesteel.core.room import empty
 
 _VERTEX_BYTES = 160  # on the driver, at the most
 _EDGE_BYTES = 16
-_EDGES_A_TASK = 1 << 16
+_EDGES_A_TASK = 1 << 17
 _MOST_TASKS = 16
-
-
-class Edges(NamedTuple):
-    sources: Array
-    targets: Array
-    weights: Array  # empty if all are 1
-
-    @staticmethod
-    def of(sources: Array, targets: Array, weights: Array | None) -> "Edges":
-        """From int64 ids, which take half the room where they can."""
-        first, second = empty(2, len(sources), dtype=np.uint32)
-        if _narrow(sources, targets, first, second):
-            sources, targets = first, second
-        return Edges(sources, targets, np.empty(0) if weights is None else weights)
 
 
 class _Extent(NamedTuple):
@@ -66,7 +51,7 @@ class Graph:
 
     def neighbour_sums(self, values: Array) -> Array:
         """For each vertex, its edges' weights times the values at their other ends. Loops do not count."""
-        return self.groups.aggregate(partial(_sums, values), iadd)
+        return self.groups.aggregate(partial(neighbour_sums, values), iadd)
 
 
 @contextmanager
@@ -127,33 +112,5 @@ def _for_threads(data: Dataset[Edges], edges: int, vertices: int) -> Dataset[lis
     """A thread takes enough blocks at once to outweigh its array of sums, whatever the thread count."""
     blocks = data.collect()
     most = min(edges // max(8 * vertices, _EDGES_A_TASK), _MOST_TASKS, len(blocks))
-    count = max(1 << most.bit_length() >> 1, min(2, len(blocks)))
+    count = max(1 << most.bit_length() >> 1, min(2, len(blocks), 1 + edges // (2 * _EDGES_A_TASK)))
     return data.tasks(list, [blocks[first::count] for first in range(count)])
-
-
-def _sums(values: Array, blocks: list[Edges]) -> Array:
-    cells = empty(len(values), 2)  # so that a vertex's value and sum share a line of the cache
-    cells[:, 0], cells[:, 1] = values, 0.0
-    for block in blocks:
-        _exchange(*block, cells.reshape(-1))
-    return cells[:, 1].copy()
-
-
-@kernel(_nrt=False)
-def _exchange(sources: Array, targets: Array, weights: Array, cells: Array) -> None:
-    one = np.uint64(1)
-    for edge in range(len(sources)):
-        a, b = np.uint64(sources[edge]) << one, np.uint64(targets[edge]) << one
-        if a != b:
-            weight = weights[edge] if len(weights) else 1.0
-            cells[a + one] += weight * cells[b]
-            cells[b + one] += weight * cells[a]
-
-
-@kernel(_nrt=False)
-def _narrow(sources: Array, targets: Array, first: Array, second: Array) -> bool:
-    bits = 0
-    for edge in range(len(sources)):
-        first[edge], second[edge] = sources[edge], targets[edge]
-        bits |= sources[edge] | targets[edge]
-    return bits >> 32 == 0

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firesteel.algorithms.topics.starts import GAMMA_SHAPE
 from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
 from firesteel.core.jit import kernel
 from firesteel.core.random import draws, salted
 
 TURNS = 1 << 32
+_NOISE = 0.05  # Less than Spark's, so that the documents have more say in how the topics part.
 
 
 class Documents(NamedTuple):
@@ -64,8 +64,7 @@ class Census:
     def noise(self, topics: int, seed: int) -> Array:
         """Such a table of numbers near 1, which set the topics apart."""
         random = np.random.default_rng(salted(seed, "first topics"))
-        spread = np.sqrt(3 / GAMMA_SHAPE)  # Uniform draws, with the variance of the usual gamma ones.
-        found = random.uniform(1 - spread, 1 + spread, (np.count_nonzero(self.uses) + 1, topics))
+        found = random.uniform(1 - _NOISE, 1 + _NOISE, (np.count_nonzero(self.uses) + 1, topics))
         found[0] = 1.0
         return found
 

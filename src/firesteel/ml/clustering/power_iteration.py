@@ -62,7 +62,8 @@ class PowerIterationClustering(Stage, HasMaxIter, HasWeightCol):
         return source.from_table(table) if isinstance(source, LocalSource) else session_frame(table)
 
     def _embed(self, frame: Frame) -> Any:
-        from firesteel.algorithms.clustering.graph import Edges, graph_of
+        from firesteel.algorithms.clustering.edges import Edges
+        from firesteel.algorithms.clustering.graph import graph_of
         from firesteel.algorithms.clustering.power_iteration import embed
 
         source, target = (_id_column(frame.schema, name) for name in (self.getSrcCol(), self.getDstCol()))
