@@ -45,7 +45,8 @@ def class_sums(matrix: Matrix, codes: Array, classes: int, weights: Array) -> Ar
         else:
             sums = np.zeros((classes, piece.shape[1]))
             _dense_sums(piece, centre[span], codes, weights, sums)
-        sums *= scale[span]
+        if matrix.scale is not None:
+            sums *= scale[span]
         parts.append(sums)
     return parts[1] if len(parts) == 2 else np.hstack(parts)
 
@@ -98,9 +99,9 @@ def _sparse_sums(
     starts: Array, indices: Array, values: Array, codes: Array, weights: Array, sums: Array
 ) -> None:
     for row in range(len(codes)):
-        code, weight = np.uint64(codes[row]), weights[row]
-        for entry in range(starts[row], starts[row + 1]):
-            sums[code, np.uint32(indices[entry])] += weight * values[entry]
+        own, weight = sums[np.uint64(codes[row])], weights[row]
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            own[np.uint32(indices[entry])] += weight * values[entry]
 
 
 @kernel(fastmath=VECTORISED)
