@@ -46,6 +46,15 @@ def test_the_likelihood_is_no_worse_than_scikit_learns(seed):
     assert GaussianMixture(k=4).fit(table(cells)).summary.logLikelihood / 3000 > theirs - 1e-3
 
 
+def test_as_many_passes_give_a_better_likelihood_than_plain_em():
+    from sklearn.mixture import GaussianMixture as Peer
+
+    cells = blobs(40_000, 2, 3, apart=1.5, seed=3)[0]
+    peer = Peer(3, tol=0.0, max_iter=10, random_state=0).fit(cells)
+    ours = GaussianMixture(k=3, maxIter=10).fit(table(cells))
+    assert ours.summary.logLikelihood > peer.score(cells) * len(cells)
+
+
 ODD_FEATURES = {
     "constant": lambda x: np.c_[x, np.full(len(x), 1e9 + 0.1), np.zeros(len(x))],
     "collinear": lambda x: np.c_[x, x[:, 0], x[:, 0] - 2 * x[:, 1]],

@@ -66,12 +66,11 @@ def fit_bisecting(data: Dataset[Points], goal: Goal) -> tuple[Tree, bool]:
         tree, settled = _refined(data, tree, census, goal, least)
         # A sample only estimates sizes, and may lack the rows that set a cluster's halves apart.
         divisible = tree.is_leaf & (tree.sizes >= max(least, 2)) & (tree.costs > 0)
-        if not (leaves < (leaves := tree.is_leaf.sum()) < goal.k and divisible.any()):
+        before, leaves = leaves, tree.is_leaf.sum()
+        if not (before < leaves < goal.k and divisible.any()):
             return tree, settled
-        sample = draw(
-            data, size, goal.seed, partial(_importance, tree, tree.costs[0] / tree.sizes[0], divisible)
-        )
-        tree = _grown(tree, sample, goal, least)
+        importance = partial(_importance, tree, tree.costs[0] / tree.sizes[0], divisible)
+        tree = _grown(tree, draw(data, size, goal.seed, importance), goal, least)
         census = _census(data, tree)
 
 
@@ -93,11 +92,9 @@ def _grown(tree: Tree | None, sample: Sample, goal: Goal, least: int) -> Tree:
     queue: list[tuple[float, int, Array, Halves]] = []
 
     def consider(node: int, rows: Array, size: float) -> None:
-        if (
-            size >= least
-            and len(rows) > 1
-            and (halves := halve(points.take(rows), goal.max_iter, goal.cosine, random))
-        ):
+        if size < least or len(rows) < 2:
+            return
+        if halves := halve(points.take(rows), goal.max_iter, goal.cosine, random):
             heapq.heappush(queue, (-halves.gain, node, rows, halves))
 
     ends = tree.descend(points) if tree else np.zeros(len(points), np.int32)

@@ -72,25 +72,20 @@ def fit_here(points: Points, goal: Goal) -> Fit:
     """On rows that the driver holds."""
     held = Held(points, len(seeds := _seeds(points, goal)))
     last = Lloyd(goal.max_iter, goal.tol, goal.cosine, 0.0).run(held, seeds)
-    return Fit.of(last, Sweep.over(held, last.centres, 0.0, with_cost=True).cost)
+    return Fit.of(last, _cost(held, last.centres))
 
 
 def _fit_in_turns(data: Dataset[Points], sample: Sample, goal: Goal) -> Fit:
     """Each update reads other rows, about as many as the sample has."""
     centres, turns = _seeds(sample.points, goal), max(sample.rows // len(sample.points), 2)
     for update in range(min(goal.max_iter, _MOST_TURNS)):
-        (points, labels), *others = data.aggregate(
-            partial(_turn, centres, goal.seed, turns, update % turns), operator.add
-        )
-        tally = Tally.of(
-            points, labels, len(centres)
-        )  # One for each block would cost more than these rows do.
+        turn = partial(_turn, centres, goal.seed, turns, update % turns)
+        (points, labels), *others = data.aggregate(turn, operator.add)
+        tally = Tally.of(points, labels, len(centres))  # One for each block would cost more than its rows.
         for points, labels in others:
             tally.add(points, labels)
         centres = Centres(tally.means(centres.cells, goal.cosine)[0])
-    return Fit.of(
-        Update(centres), Sweep.over(Held(sample.points, len(centres)), centres, 0.0, with_cost=True).cost
-    )
+    return Fit.of(Update(centres), _cost(Held(sample.points, len(centres)), centres))
 
 
 def _turn(centres: Centres, seed: int, turns: int, turn: int, points: Points) -> list[tuple[Points, Array]]:
@@ -105,6 +100,10 @@ def _seeds(points: Points, goal: Goal) -> Centres:
     return Centres(
         parallel_seeds(points, k, steps, goal.cosine, random) if steps else random_seeds(points, k, random)
     )
+
+
+def _cost(held: Held, centres: Centres) -> float:
+    return held.aggregate(lambda points: float(_costs(centres, 0.0, points) @ points.masses), operator.add)
 
 
 def _costs(centres: Centres, extra: float, points: Points) -> Array:
