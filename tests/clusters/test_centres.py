@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from threadpoolctl import threadpool_limits
 
 from firesteel.algorithms.clustering.centres import Centres
 from firesteel.algorithms.clustering.points import Points
@@ -70,13 +69,12 @@ def test_a_converged_fit_is_a_fixed_point_of_lloyds_update(rows, sparse, measure
 
 @both
 @pytest.mark.parametrize("apart", [0.0, 1.0, 8.0])
-def test_the_cost_is_no_worse_than_scikit_learns(learner, apart):
-    from sklearn import cluster
-
+def test_the_cost_is_no_worse_than_scikit_learns(learner, apart, sklearn):
     cells = blobs(20_000, 6, 12, apart)[0]
-    peers = [getattr(cluster, learner.__name__)(12, max_iter=20, random_state=seed) for seed in range(3)]
-    with threadpool_limits(1):  # Its threads spin on a busy machine.
-        worst = max(peer.fit(cells).inertia_ for peer in peers)
+    peers = [
+        getattr(sklearn.cluster, learner.__name__)(12, max_iter=20, random_state=seed) for seed in range(3)
+    ]
+    worst = max(peer.fit(cells).inertia_ for peer in peers)
     assert learner(k=12).fit(table(cells)).summary.trainingCost <= 1.003 * worst
 
 

@@ -38,19 +38,15 @@ def test_a_converged_fit_is_a_fixed_point_of_em(rows, sparse):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_likelihood_is_no_worse_than_scikit_learns(seed):
-    from sklearn.mixture import GaussianMixture as Peer
-
+def test_the_likelihood_is_no_worse_than_scikit_learns(seed, sklearn):
     cells = blobs(3000, 4, 4, 2.0, seed)[0] @ np.random.default_rng(seed).normal(size=(4, 4))
-    theirs = Peer(4, random_state=seed).fit(cells).score(cells)
+    theirs = sklearn.mixture.GaussianMixture(4, random_state=seed).fit(cells).score(cells)
     assert GaussianMixture(k=4).fit(table(cells)).summary.logLikelihood / 3000 > theirs - 1e-3
 
 
-def test_as_many_passes_give_a_better_likelihood_than_plain_em():
-    from sklearn.mixture import GaussianMixture as Peer
-
+def test_as_many_passes_give_a_better_likelihood_than_plain_em(sklearn):
     cells = blobs(40_000, 2, 3, apart=1.5, seed=3)[0]
-    peer = Peer(3, tol=0.0, max_iter=10, random_state=0).fit(cells)
+    peer = sklearn.mixture.GaussianMixture(3, tol=0.0, max_iter=10, random_state=0).fit(cells)
     ours = GaussianMixture(k=3, maxIter=10).fit(table(cells))
     assert ours.summary.logLikelihood > peer.score(cells) * len(cells)
 
