@@ -104,9 +104,9 @@ def gensim(ours: Any, held_out: Callable[[], Any], table: pa.Table) -> Job:
 
 
 def _race(name: str, texts: tuple[Any, Any], rows: int, spark_rows: int = 0, **settings: Any) -> Race:
-    """Both peers are online, so EM races MLlib alone."""
+    """The peers read the corpus once, in 20 batches. They have no EM, which races MLlib alone."""
     (corpus, held_out), ours = texts, LDA(**settings)
-    peers = {"scikit-learn": scikit_learn, "gensim": gensim} if ours.getOptimizer() == "online" else {}
+    peers = {"scikit-learn": scikit_learn, "gensim": gensim} if not spark_rows else {}
 
     def quality(model: Any, _: Any) -> str:
         return perplexity(model.topicsMatrix().toArray(), held_out())
@@ -128,7 +128,9 @@ _SHORT = generated, partial(generated, 3000, seed=2)
 _REAL = lambda rows: docstrings()[1000:][:rows], lambda: docstrings()[:1000]
 
 RACES = [
-    _race("LDA", _SHORT, 15_000, spark_rows=3_000_000),
+    _race("LDA", _SHORT, 1_000_000, spark_rows=3_000_000),
+    # One reading leaves more between seeds than between libraries, so ours takes three to be no worse.
+    _race("LDA, short texts", _SHORT, 15_000, maxIter=60),
     _race("LDA, docstrings", _REAL, 5_000, k=30, learningOffset=2.0, learningDecay=0.6),
     _race("LDA by EM", _SHORT, 100_000, spark_rows=100_000, optimizer="em", docConcentration=[1.1]),
 ]

@@ -11,7 +11,6 @@ from firesteel.core.jit import kernel
 from firesteel.core.random import draws, salted
 
 TURNS = 1 << 32
-_NOISE = 0.05  # Less than Spark's, so that the documents have more say in how the topics part.
 
 
 class Documents(NamedTuple):
@@ -61,10 +60,10 @@ class Census:
         """Each term's row in a table of topics. Hashing leaves most terms unused, and they share row 0."""
         return (np.cumsum(used := self.uses > 0) * used).astype(np.int32)
 
-    def noise(self, topics: int, seed: int) -> Array:
+    def noise(self, topics: int, seed: int, spread: float) -> Array:
         """Such a table of numbers near 1, which set the topics apart."""
         random = np.random.default_rng(salted(seed, "first topics"))
-        found = random.uniform(1 - _NOISE, 1 + _NOISE, (np.count_nonzero(self.uses) + 1, topics))
+        found = random.uniform(1 - spread, 1 + spread, (np.count_nonzero(self.uses) + 1, topics))
         found[0] = 1.0
         return found
 

@@ -67,7 +67,8 @@ class LDA(Learner[LDAModel], _LDAParams):
             census = data.aggregate(lambda block: Census.of(block.counts), Census.merge)
             if not census.entries:
                 raise read.no_words()
-            first = Topics(census.noise(self.getK(), seed), *self._priors())
+            spread = 0.2 if self._uses_em() else 0.05  # EM's large prior is slow to part similar topics.
+            first = Topics(census.noise(self.getK(), seed, spread), *self._priors())
             if not self._uses_em():
                 pace = self.getSubsamplingRate(), self.getLearningOffset(), self.getLearningDecay()
                 plan = Schedule(iterations, *pace, self.getOptimizeDocConcentration())
