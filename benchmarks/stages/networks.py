@@ -185,8 +185,8 @@ RACES = [
         "numbers", curved, 200_000, [20, 32, 4], 60, batch_size=512, learning_rate_init=0.01, max_iter=5
     ),
     _perceptron("digits", digits, 1_200, [64, 64, 10], 10, learning_rate_init=0.03, max_iter=15),
-    _machine("FMClassifier", "flights", late, 270_000, 8),
+    _machine("FMClassifier", "flights", late, 270_000, 8, regParam=0.01),
     _machine("FMClassifier", "numbers", two_classes, 100_000, 25),
-    _machine("FMRegressor", "flights", delays, 270_000, 8, maxIter=200),
+    _machine("FMRegressor", "flights", delays, 270_000, 8, regParam=0.02, maxIter=130),
     _machine("FMRegressor", "numbers", amounts, 100_000, 25),
 ]
