@@ -14,6 +14,7 @@ from firesteel.core.columns import VECTORISED
 from firesteel.core.jit import kernel
 
 _TILE = 128  # rows
+_SLOTS = 512  # of the centres, that stay in the cache while they are turned
 _LONG_ROW = 64  # Shorter rows are turned into columns, which BLAS multiplies without packing them.
 
 
@@ -103,9 +104,9 @@ def _ranked(ranks: tuple[float, float, Any], score: float, centre: int) -> tuple
 @kernel(fastmath=VECTORISED)
 def tabulate(centres: Array, table: Array, halves: Array) -> float:
     """The centres slot by slot. A slot in which they all lie far from zero is measured from the first."""
-    origin, length = np.empty(_TILE), 0.0
-    for low in range(0, len(table), _TILE):
-        count, part, first = min(_TILE, len(table) - low), table[low:], centres[0, low:]
+    origin, length = np.empty(_SLOTS), 0.0
+    for low in range(0, len(table), _SLOTS):
+        count, first = min(_SLOTS, len(table) - low), centres[0, low:]
         for slot in range(count):
             origin[slot] = first[slot]
         for centre in range(len(centres)):
@@ -119,8 +120,10 @@ def tabulate(centres: Array, table: Array, halves: Array) -> float:
             for slot in range(count):
                 half += (cells[slot] - origin[slot]) * (cells[slot] + origin[slot])
             halves[centre] += half / 2
-            for slot in range(count):
-                part[slot, centre] = cells[slot] - origin[slot]
+        for slot in range(count):
+            at, shift = np.uint64(low + slot), origin[slot]
+            for centre in range(len(centres)):
+                table[at, centre] = centres[centre, at] - shift
     return length
 
 
