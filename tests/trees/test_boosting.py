@@ -17,6 +17,7 @@ from firesteel.algorithms.trees.fit import fit_forest
 from firesteel.algorithms.trees.survey import Settings
 from firesteel.core.errors import IllegalArgumentException, StorageError
 from firesteel.core.matrix import Matrix
+from firesteel.core.threads import brief_map
 from firesteel.ml.classification import GBTClassifier
 from firesteel.ml.regression import GBTRegressionModel, GBTRegressor
 from tests.trees.samples import CATEGORIES, assert_same, awkward, blocks, cluster, column, mixed, table
@@ -221,3 +222,11 @@ def test_a_damaged_weight_is_refused(tmp_path):
     edited(tmp_path / "whole", tmp_path / "bad", lambda rows: rows[1].update(weights=np.nan), "treesMetadata")
     with pytest.raises(StorageError, match="weight is not finite"):
         GBTRegressionModel.load(tmp_path / "bad")
+
+
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_brief_calls_keep_their_order_and_their_errors(threads, monkeypatch):
+    monkeypatch.setenv("FIRESTEEL_THREADS", threads)
+    assert brief_map(lambda n: n * n, range(50)) == [n * n for n in range(50)]
+    with pytest.raises(ZeroDivisionError):
+        brief_map(lambda n: 1 / (n - 30), range(50))

@@ -62,7 +62,7 @@ def find_bins(
         return [Examples(block.features.take(kept), block.labels[kept], weights, block.keys[kept])]
 
     blocks = [block for block in data.aggregate(sample, operator.iadd) if len(block.keys)]
-    features = np.zeros(blocks[0].features.width, FEATURE)
+    features: Array = np.zeros(blocks[0].features.width, FEATURE)
     features["missing"][gappy] = 1
     thresholds, density = _find_thresholds(blocks, max_bins, features)
     slots, sizes = np.array([*categories], np.int64), np.array([*categories.values()], np.int64)
@@ -70,7 +70,7 @@ def find_bins(
     few = (classes > 2) & (sizes <= (max_bins // 2 + 1).bit_length())
     features["kind"][slots], features["size"][slots] = np.where(few, SUBSETS, RANKING), sizes
     features["default"][slots] = 0
-    features["size"][gappy] += 1
+    features["size"] += features["missing"]
     label_bits = max(classes - 1, 0).bit_length()
     return Bins(features, thresholds, _pack(features, density, label_bits), (1 << label_bits) - 1)
 
