@@ -202,9 +202,9 @@ RACES = [
     isotonic_race("scores", tables.scores, 1_000_000, spark_rows=SPARK_ROWS, spark_quality=_SQUARED_ERROR),
     isotonic_race("flights", tables.delays, 327_000),
     svc_race("dense", tables.classes, 300_000, 0.001, {}, **_CLASSIFIES),
-    # These two stop once they have passed their peers' objectives, which fall short of the optimum.
+    # These two stop near liblinear's objective, which falls short of the optimum.
     svc_race("flights", tables.late_flights, 327_000, 0.001, {"tol": 3e-3}),
-    svc_race("words", partial(tables.documents, count=2), 50_000, 0.1, {"maxIter": 4}),
+    svc_race("words", partial(tables.documents, count=2), 50_000, 0.1, {"maxIter": 20}),
     survival_race("dense", tables.lifetimes, 50_000, spark_rows=SPARK_ROWS, spark_quality=_LOG_ERROR),
     survival_race("flights", tables.waits, 50_000),
     rest_race("dense", partial(tables.classes, count=10), 200_000, **_CLASSIFIES),
