@@ -7,7 +7,18 @@ from pathlib import Path
 import pyspark.ml
 import pytest
 from pyspark import keyword_only
-from pyspark.ml import Estimator, Model, Pipeline, PipelineModel, Transformer, feature, stat
+from pyspark.ml import (
+    Estimator,
+    Model,
+    Pipeline,
+    PipelineModel,
+    Transformer,
+    clustering,
+    feature,
+    fpm,
+    recommendation,
+    stat,
+)
 from pyspark.ml.classification import LogisticRegression, OneVsRest, OneVsRestModel
 from pyspark.ml.evaluation import BinaryClassificationEvaluator, Evaluator
 from pyspark.ml.feature import *  # noqa: F403
@@ -17,6 +28,7 @@ from pyspark.ml.param.shared import HasInputCol, HasWeightCol
 from pyspark.ml.tuning import ParamGridBuilder, TrainValidationSplit, TrainValidationSplitModel
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable, JavaMLReadable, JavaMLWritable
 from pyspark.ml.wrapper import JavaTransformer
+from pyspark.mllib.linalg.distributed import RowMatrix
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
@@ -55,6 +67,8 @@ class Tagged(feature.VectorAssembler):
 # Names.
 assert library(Pipeline) == library(feature.StringIndexer) == library(globals()["Imputer"]) == "firesteel"
 assert library(stat.Correlation) == "firesteel" and library(stat.Summarizer) == "pyspark"
+assert {*map(library, (clustering.KMeans, recommendation.ALS, fpm.FPGrowth, fpm.PrefixSpan))} == {"firesteel"}
+assert library(RowMatrix) == "pyspark"
 assert pyspark.ml.feature is feature and library(Evaluator) == library(DenseVector) == "pyspark"
 assert isinstance(Pipeline(), Estimator) and isinstance(LogisticRegression(), HasWeightCol)
 assert isinstance(BinaryClassificationEvaluator(), Evaluator) and not isinstance(Pipeline(), Transformer)
@@ -89,7 +103,7 @@ assert isinstance(model, Model) and type(model.coefficientMatrix) is DenseMatrix
 kept = [(model.coefficients, model.predictProbability(Vectors.dense(1.0)))]
 assert tuple(spark.createDataFrame(kept).first()) == kept[0]
 
-# MLlib's stage around ours, and around its own.
+# Our stage around our classifier, and around MLlib's.
 classes = feature.VectorAssembler(inputCols=["x"], outputCol="features").transform(rows).cache()
 with only_mllib():
     theirs = pyspark.ml.classification.LogisticRegression(maxIter=2)
@@ -97,9 +111,9 @@ for name, inner in (("firesteel", logistic), ("pyspark", theirs)):
     fitted = Pipeline(stages=[OneVsRest(classifier=inner)]).fit(classes, {inner.regParam: 0.25})
     fitted.save(str(out / name))
     (again,) = PipelineModel.load(str(out / name)).stages
-    assert isinstance(again, OneVsRestModel) and library(again.models[0]) == name
-    assert again.models[0].getRegParam() == 0.25
-assert again.transform(classes).filter("prediction = label").count() > 190
+    assert library(fitted.stages[0]) == "firesteel" and library(fitted.stages[0].models[0]) == name
+    assert isinstance(again, OneVsRestModel) and again.models[0].getRegParam() == 0.25
+assert fitted.transform(classes).filter("prediction = label").count() > 190
 
 (part,) = out.glob("firesteel/stages/*/classifier/metadata/part-00000")
 part.write_text(json.dumps(json.loads(part.read_text()) | {"class": "colorsys.Stage"}))
