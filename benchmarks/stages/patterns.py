@@ -117,7 +117,8 @@ def _sets(name: str, table: Any, rows: int, support: float, spark_rows: int = 0)
     def make(ml: Any) -> Any:
         return lambda frame: ml.FPGrowth(minSupport=support).fit(frame).freqItemsets
 
-    peers = {"mlxtend": partial(mlxtend, support)}
+    # mlxtend loops over the rows in Python for each pattern, and would take many minutes on the large races.
+    peers = {"mlxtend": partial(mlxtend, support)} if rows <= 20_000 else {}
     if find_spec("fim"):  # pyfim has no wheel, so it is raced only where it has been compiled.
         peers |= {f"pyfim {method}": partial(pyfim, method, support) for method in ("fpgrowth", "eclat")}
     return Race(name, table, rows, make, peers, spark_rows, _found, spark_quality=_found)
@@ -132,9 +133,12 @@ def _sequences(name: str, table: Any, rows: int, support: float, spark_rows: int
 
 
 RACES = [
-    _sets("FPGrowth", purchases, 50_000, 0.002, 3_000_000),
-    _sets("FPGrowth-dense", answers, 5_000, 0.1),
-    _sets("FPGrowth-flights", weekly_destinations, 100_000, 0.0001),
-    _sequences("PrefixSpan", clicks, 30_000, 0.002, 3_000_000),
+    _sets("FPGrowth", purchases, 20_000, 0.02, 3_000_000),
+    _sets("FPGrowth-rare", purchases, 100_000, 0.0002),
+    _sets("FPGrowth-dense", answers, 25_000, 0.1),
+    _sets("FPGrowth-flights-few", weekly_destinations, 10_000, 0.005),
+    _sets("FPGrowth-flights", weekly_destinations, 100_000, 0.00005),
+    _sequences("PrefixSpan", clicks, 30_000, 0.02, 3_000_000),
+    _sequences("PrefixSpan-rare", clicks, 30_000, 0.002),
     _sequences("PrefixSpan-flights", weekly_routes, 100_000, 0.0002),
 ]
