@@ -136,7 +136,7 @@ RACES = [
     _sets("FPGrowth", purchases, 20_000, 0.02, 3_000_000),
     _sets("FPGrowth-rare", purchases, 100_000, 0.0002),
     _sets("FPGrowth-dense", answers, 25_000, 0.1),
-    _sets("FPGrowth-flights-few", weekly_destinations, 10_000, 0.005),
+    _sets("FPGrowth-flights-few", weekly_destinations, 10_000, 0.01),
     _sets("FPGrowth-flights", weekly_destinations, 100_000, 0.00005),
     _sequences("PrefixSpan", clicks, 30_000, 0.02, 3_000_000),
     _sequences("PrefixSpan-rare", clicks, 30_000, 0.002),

@@ -146,7 +146,7 @@ def _to_arrow(given: Field, values: Any, nulls: Any) -> pa.Array:
         array = pa.array(values.to_numpy(), given.type)
         if nulls is not None and nulls.notna().any():
             marked = zip(array.to_pylist(), nulls)
-            rows = [row if gaps is None else np.where(gaps, None, row).tolist() for row, gaps in marked]
+            rows = [row if gaps is None else np.ma.array(row, mask=gaps).tolist() for row, gaps in marked]
             array = pa.array(rows, given.type)
     else:
         mask = nulls.to_numpy() if nulls is not None and nulls.any() else None

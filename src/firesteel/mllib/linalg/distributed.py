@@ -129,7 +129,7 @@ class RowMatrix(DistributedMatrix):
         with self._reading() as (frame, source):
             if not isinstance(k, Real) or not float(k).is_integer() or k < 1:
                 raise IllegalArgumentException(f"k is {shown(k)}. It must be a whole number above 0.")
-            return surveys.run(frame, components_plan(frame, source, self.numCols(), round(k), centred))
+            return surveys.run(frame, components_plan(frame, source, self.numCols(), int(float(k)), centred))
 
     def _scatter(self) -> Scatter:
         with self._reading() as (frame, source):
