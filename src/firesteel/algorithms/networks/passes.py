@@ -16,7 +16,7 @@ from firesteel.core.progress import progress
 from firesteel.core.random import uniform
 from firesteel.core.threads import parallel_map
 
-_PIECE_WORK = 1 << 23  # multiplications that repay handing rows to another thread
+_PIECE_WORK = 1 << 24  # multiplications that repay handing rows to another thread
 _MOST_PIECES = 8
 
 
