@@ -236,7 +236,7 @@ def test_boosted_trees_equal_sparks(name, params, train, test, tmp_path):
 @pytest.mark.parametrize(
     ("name", "params"),
     [
-        ("GBTClassifier", {"labelCol": "flag", "validationTol": 0.03}),
+        ("GBTClassifier", {"labelCol": "flag", "validationTol": 0.03, "stepSize": 0.3}),
         ("GBTRegressor", {"labelCol": "amount", "weightCol": "w", "validationTol": 0.06}),
     ],
 )
