@@ -27,7 +27,7 @@ class LinearRegressionWriter(GeneralMLWriter):
 
 
 def _document(model: LinearModel) -> bytes:
-    root = ElementTree.Element("PMML", version="4.2", xmlns="http://www.dmg.org/PMML-4_2")
+    root = ElementTree.Element("PMML", version="4.3", xmlns="http://www.dmg.org/PMML-4_3")
     SubElement(SubElement(root, "Header", description=_NAME), "Application", name="Firesteel")
     fields = SubElement(root, "DataDictionary", numberOfFields=str(model.numFeatures + 1))
     regression = SubElement(root, "RegressionModel", modelName=_NAME, functionName="regression")
