@@ -25,6 +25,7 @@ Names and defaults are those of `pyspark.ml`, with two exceptions: `seed` is 0, 
 """
 
 TYPES = {
+    "_to_classifier": "stage",
     "identity": "stage",
     "toBoolean": "bool",
     "toFloat": "float",
