@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from firesteel.algorithms.word2vec.lanes import LANES, load, multiply_add, repeat, store
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
+from firesteel.core.lanes.floats import LANES, load, multiply_add, repeat, store
 
 Entries = tuple[Array, Array, Array]
 

@@ -9,7 +9,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.groups import Dense, Sparse
 from firesteel.core.jit import kernel
-from firesteel.core.lanes import LANES, load, repeat, store
+from firesteel.core.lanes.doubles import LANES, load, repeat, store
 from firesteel.core.matrix import Matrix
 from firesteel.core.room import empty
 

@@ -11,7 +11,7 @@ from scipy import special
 
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
-from firesteel.core.lanes import LANES, larger, load, power_of_two, smaller, store
+from firesteel.core.lanes.doubles import LANES, larger, load, power_of_two, smaller, store
 
 _ROUNDER = 1.5 * 2**52 + 1023  # Adding it leaves a rounded number, biased as an exponent, in the lowest bits.
 _LOG_2 = 0.6931471805599453

@@ -9,7 +9,7 @@ from firesteel.algorithms.topics.digamma import exp_digamma
 from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
 from firesteel.core.jit import kernel
-from firesteel.core.lanes import LANES, larger, load, neighbour_sums, repeat, store, total
+from firesteel.core.lanes.doubles import LANES, larger, load, neighbour_sums, repeat, store, total
 from firesteel.core.room import empty
 
 _TOLERANCE = 1e-3  # of the mean change in a document's mix, as in Spark

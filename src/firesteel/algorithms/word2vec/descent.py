@@ -5,10 +5,11 @@ The weights have a row for each word and then one for each node. The kernels fin
 
 import numpy as np
 
-from firesteel.algorithms.word2vec.lanes import LANES, load, multiply_add, prefetch, repeat, store, totals
 from firesteel.algorithms.word2vec.tree import GROUP, Paths
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
+from firesteel.core.lanes.floats import LANES, load, multiply_add, repeat, store, totals
+from firesteel.core.lanes.instructions import prefetch
 from firesteel.core.random import scramble
 
 _SURE = 6  # Beyond this margin a node learns nothing, as in Spark.

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from firesteel.algorithms.trees.bins import Bins
-from firesteel.algorithms.trees.boosting.lanes import add_two, move_pairs
 from firesteel.algorithms.trees.histogram import Picks
 from firesteel.algorithms.trees.kernels import at, inner
-from firesteel.algorithms.word2vec.lanes import prefetch
 from firesteel.core.arrays import Array
+from firesteel.core.lanes.instructions import prefetch
+from firesteel.core.lanes.pairs import add_two, move_pairs
 
 _CELLS = 1024  # of a joint histogram, so that those of all lanes fit the fastest cache
 _LANES = 2
