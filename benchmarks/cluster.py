@@ -128,12 +128,16 @@ def _transform(package: str, work: str) -> Callable[[], Any]:
     return lambda: model.transform(frame).select(kept).write.format("noop").mode("overwrite").save()
 
 
+def _contenders(collect_limit: str | None) -> list[tuple[str, str, str]]:
+    """Each one's name, package and limit on what it collects."""
+    collecting = [("Firesteel (collecting)", "firesteel", collect_limit)] if collect_limit else []
+    return [("Firesteel (distributed)", "firesteel", "0"), *collecting, ("MLlib", "pyspark", "0")]
+
+
 def race(work: str, takes_part: Callable[[str], bool], patience: float) -> Iterator[tuple[str, Result]]:
     """A contender is stopped after `patience` seconds, so its time is then a lower bound."""
     table, train, _ = _setting()
-    contenders = [("Firesteel (distributed)", "firesteel", "0"), ("MLlib", "pyspark", "0")]
-    if not work.startswith("transform"):
-        contenders.insert(1, ("Firesteel (collecting)", "firesteel", "1GB"))
+    contenders = _contenders(None if work.startswith("transform") else "1GB")
     for name, package, limit in filter(lambda each: takes_part(each[0]), contenders):
         session().conf.set(COLLECT_LIMIT[0], limit)
         if work.startswith("transform"):
@@ -159,8 +163,8 @@ def stage_race(
             f", {race.spark_quality(model, frame)}" if race.spark_quality else ""
         )
 
-    session().conf.set(COLLECT_LIMIT[0], "0")
-    for name, package in {"Firesteel (distributed)": "firesteel", "MLlib": "pyspark"}.items():
+    for name, package, limit in _contenders(COLLECT_LIMIT[1]):
+        session().conf.set(COLLECT_LIMIT[0], limit)
         try:
             work = race.make(Library(package))
         except AttributeError:  # MLlib lacks our additions.

@@ -25,6 +25,15 @@ def _arrival_delays() -> tables.Table:
     return tables.Table(frame[~held_out], frame[held_out], categories, numbers)
 
 
+def _distinct_rows() -> tables.Table:
+    """No two rows share their bins, so none can be merged."""
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(3_100_000, 12))).add_prefix("x")
+    numbers = list(frame)
+    frame["label"] = frame.x0 * frame.x1 + np.sin(2 * frame.x2) + frame.x3 + random.normal(size=len(frame))
+    return tables.Table(frame[:3_000_000], frame[3_000_000:], [], numbers)
+
+
 @dataclass(frozen=True)
 class _Problem:
     """Every contender gets the categories as codes, and is scored on rows that it has not seen."""
@@ -153,5 +162,6 @@ def _cells(table: pa.Table, name: str = "features") -> np.ndarray:
 RACES = [
     _Problem(tables.flights, classify=True).race("GBTClassifier", 244_737, spark_rows=3_000_000),
     _Problem(tables.wide, classify=True, step=0.1).race("GBTClassifier-wide", 80_000),
-    _Problem(_arrival_delays, classify=False).race("GBTRegressor", 244_737, spark_rows=3_000_000),
+    _Problem(_arrival_delays, classify=False).race("GBTRegressor", 244_737),
+    _Problem(_distinct_rows, classify=False, step=0.1).race("GBTRegressor-distinct", 300_000, 3_000_000),
 ]
