@@ -18,7 +18,7 @@ from firesteel.algorithms.trees.survey import Settings
 from firesteel.core.errors import IllegalArgumentException, StorageError
 from firesteel.core.matrix import Matrix
 from firesteel.core.threads import brief_map
-from firesteel.ml.classification import GBTClassifier
+from firesteel.ml.classification import GBTClassifier, RandomForestClassifier
 from firesteel.ml.regression import GBTRegressionModel, GBTRegressor
 from tests.trees.samples import CATEGORIES, assert_same, awkward, blocks, cluster, column, mixed, table
 from tests.trees.test_storage import edited
@@ -215,6 +215,32 @@ def test_the_trees_add_up_to_the_model():
 def test_bad_input_is_named(params, changes, message):
     with pytest.raises(IllegalArgumentException, match=f"GBTClassifier: .*{message}"):
         GBTClassifier(**{"labelCol": "flag", **params}).fit(table(X, CATEGORIES, **COLUMNS | changes))
+
+
+def test_rows_that_weigh_nothing_get_no_leaf_of_their_own():
+    random = np.random.default_rng(0)
+    x, weights = random.normal(size=(20_000, 4)), random.random(20_000) * random.integers(0, 2, 20_000)
+    data = blocks(Matrix.from_dense(x), 1.0 * (x[:, 0] + x[:, 1] * x[:, 2] > 0), weights)
+    for seed in range(6):
+        forest = boost(data, Settings("variance", loss="squared", max_depth=20, seed=seed)).forest
+        assert forest.weights.min() > weights[weights > 0].min() / 2
+
+
+@pytest.mark.parametrize("unit", [2.0**-600, 2.0**600])
+@pytest.mark.parametrize(
+    "stage", [GBTRegressor(labelCol="amount", maxIter=3), RandomForestClassifier(labelCol="flag", numTrees=3)]
+)
+def test_the_unit_of_the_weights_changes_nothing(stage, unit):
+    usual, extreme = (
+        stage.fit(
+            table(X, CATEGORIES, **COLUMNS | {"w": COLUMNS["w"] * each}), {stage.weightCol: "w"}
+        )._forest
+        for each in (1, unit)
+    )
+    assert_allclose(extreme.values, usual.values)
+    assert_allclose(extreme.weights, usual.weights * unit)
+    nodes, kind = usual.listing.nodes, stage.getImpurity()
+    assert_allclose(extreme.impurities(kind, nodes), usual.impurities(kind, nodes))
 
 
 def test_a_damaged_weight_is_refused(tmp_path):

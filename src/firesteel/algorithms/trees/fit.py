@@ -16,7 +16,7 @@ from firesteel.algorithms.trees.grow import Grower
 from firesteel.algorithms.trees.levels import grow_by_levels
 from firesteel.algorithms.trees.nodes import Nodes
 from firesteel.algorithms.trees.rules import Rules
-from firesteel.algorithms.trees.survey import Settings, gappy_slots, survey
+from firesteel.algorithms.trees.survey import Settings, gappy_slots, reweighted, survey
 from firesteel.algorithms.trees.table import Columns
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
@@ -27,6 +27,8 @@ from firesteel.core.threads import thread_count
 def fit_forest(data: Dataset[Examples], settings: Settings) -> Forest:
     """It reads `data` several times, so the caller should persist it."""
     census, bins = survey(data, settings, gappy_slots(data, settings))
+    if power := census.excess_power:
+        return fit_forest(data.map(partial(reweighted, -power)), settings).reweighted(power)
     rules = settings.rules(census)
     classes = max(settings.classes, len(census.totals)) if rules.classes else 0
     bagging = Bagging(settings.trees, settings.rate, settings.replace, settings.seed)

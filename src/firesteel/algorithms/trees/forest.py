@@ -68,6 +68,11 @@ class Forest:
         nodes = Nodes(splits, self.nodes.stats[kept], categories)
         return Forest, (nodes, places[self.roots].astype(self.roots.dtype), self.width, self.classes)
 
+    def reweighted(self, power: int) -> "Forest":
+        """As if every row had weighed 2 to that power as much."""
+        counts = np.arange(self.nodes.stats.shape[1]) == (self.classes or 2)
+        return replace(self, nodes=self.nodes._replace(stats=np.ldexp(self.nodes.stats, power * ~counts)))
+
     def pruned(self) -> "Forest":
         """With each subtree whose leaves all predict the same made into one leaf."""
         listing, splits = self.listing, self.nodes.splits.copy()
@@ -102,7 +107,7 @@ class Forest:
         if impurity == "variance":
             weights, sums, _, squares = self.nodes.stats[nodes].T
             weights = np.where(weights == 0, 1.0, weights)
-            return np.maximum((squares - sums * sums / weights) / weights, 0.0)
+            return np.maximum((squares - sums * (sums / weights)) / weights, 0.0)
         shares = self.values[nodes]
         if impurity == "gini":
             return (shares * (1 - shares)).sum(axis=1)

@@ -1,7 +1,8 @@
 """What a fit is asked for, and the passes that come before any tree."""
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -86,9 +87,21 @@ class Census:
             self.rows + other.rows, self.width, entries, weighted, self.weight + other.weight, totals
         )
 
+    @property
+    def excess_power(self) -> int:
+        """The total weight's binary exponent, if gains could overflow or vanish with its fourth power."""
+        power = math.frexp(self.weight)[1]
+        return power if abs(power) > 100 else 0
+
     def stats(self, rules: Rules) -> Array:
         """Of a node that holds every row."""
         return np.insert(_padded(self.totals, rules.stats - 1), rules.count_at, self.rows)
+
+
+def reweighted(power: int, block: Examples) -> Examples:
+    """With its weights times 2 to that power."""
+    weights = np.ones(len(block.keys)) if block.weights is None else block.weights
+    return replace(block, weights=np.ldexp(weights, power))
 
 
 def _padded(values: Array, size: int) -> Array:

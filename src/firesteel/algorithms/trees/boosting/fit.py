@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -19,13 +19,14 @@ from firesteel.algorithms.trees.forest import Forest
 from firesteel.algorithms.trees.histogram import histogram_size
 from firesteel.algorithms.trees.kernels import outer
 from firesteel.algorithms.trees.nodes import Nodes
-from firesteel.algorithms.trees.survey import Settings, gappy_slots, survey
+from firesteel.algorithms.trees.survey import Settings, gappy_slots, reweighted, survey
 from firesteel.algorithms.trees.tops import Tops
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.progress import progress
 
 _NOISE = 1e-24  # as a share of the root's mean square: a smaller gain comes of rounding in a subtraction
+_DUST = 1e-13  # as a share of the root's weight: what such rounding may leave to rows that weigh nothing
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ def fit_boosted(data: Dataset[Examples], fits: Sequence[Settings]) -> list[Boost
     """Fits that bin and label alike, and so share their rows. The caller should persist `data`."""
     first = fits[0]
     census, bins = survey(data.map(training_rows), first, gappy_slots(data, first))
+    if power := census.excess_power:
+        tamed = fit_boosted(data.map(partial(reweighted, -power)), fits)
+        return [replace(each, forest=each.forest.reweighted(power)) for each in tamed]
     singly = any(each.rate < 1 or each.loss not in FROM_TOTALS for each in fits)
     pack = partial(
         Lot.of, bins=bins, rules=first.rules(census), seed=first.seed, loss=first.loss, singly=singly
@@ -90,7 +94,10 @@ class _Booster:
                 break
             if root[0]:
                 self._tops.nodes.stats[0] = root
-                self._tops.rules = rules._replace(min_gain=max(rules.min_gain, _NOISE * root[3] / root[0]))
+                self._tops.rules = rules._replace(
+                    min_gain=max(rules.min_gain, _NOISE * root[3] / root[0]),
+                    min_weight=max(rules.min_weight, _DUST * root[0]),
+                )
                 self._grow(level, sums)
             elif not tree:  # It drew no row with any weight, and the others must start from something.
                 self._tops.nodes.stats[0] = overall
