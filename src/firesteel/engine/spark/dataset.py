@@ -1,7 +1,7 @@
 """The Dataset protocol on Spark. A pass is one `mapInArrow` job, with no barrier stage."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
@@ -19,6 +19,7 @@ from firesteel.core.memory import memory_budget, parse_size
 from firesteel.engine.local import LocalDataset
 from firesteel.engine.spark import records, worker
 from firesteel.engine.spark.jobs import context_of, run_job
+from firesteel.engine.spark.shelf import Shelf, is_allowed
 from firesteel.engine.spark.shipping import shipped
 
 COLLECT_LIMIT = "spark.firesteel.collectLimit", "64MB"
@@ -34,6 +35,7 @@ class SparkDataset(Dataset[B]):
     read: worker.Reader
     steps: tuple[worker.Step, ...] = ()
     positions: int | None = None  # a bound on the records' positions, where one is known
+    shelf: Shelf | None = None  # a quicker way to the same records
 
     remote = True
 
@@ -63,6 +65,13 @@ class SparkDataset(Dataset[B]):
         return self._then(worker.mapped, function)
 
     def aggregate(self, summarise: Callable[[B], S], merge: Callable[[S, S], S]) -> S:
+        if self.shelf:
+            return self.shelf.serve(
+                lambda frame, read: replace(self, frame=frame, read=read, shelf=None).aggregate(
+                    summarise, merge
+                )
+            )
+
         def merged(position: int, boxed: Iterable[tuple[S]]) -> tuple[S]:
             return (reduce(merge, (summary for (summary,) in boxed)),)
 
@@ -83,11 +92,14 @@ class SparkDataset(Dataset[B]):
 
     @contextmanager
     def persist(self) -> Iterator[Dataset[B]]:
-        stored = self._written().persist()
-        try:
-            yield _settled(stored, stored.unpersist)
-        finally:
-            stored.unpersist()
+        with ExitStack() as cleanup:
+            stored = self._written().persist()
+            cleanup.callback(stored.unpersist)
+            data, size = _settled(stored, stored.unpersist)
+            if isinstance(data, SparkDataset) and size > self.task_bytes and is_allowed(stored.sparkSession):
+                data = replace(data, shelf=(shelf := Shelf(stored)))
+                cleanup.callback(shelf.clear, _release)
+            yield data
 
     def keep(self, level: str) -> Dataset[B]:
         """A frame that is made from the result keeps it too."""
@@ -95,13 +107,13 @@ class SparkDataset(Dataset[B]):
         session = frame.sparkSession
         if not (context := context_of(session)):  # Connect has no RDDs, so this lasts as long as the session.
             frame = frame.persist(getattr(StorageLevel, level.replace("_SER", "")))
-            return _settled(frame, frame.unpersist)
+            return _settled(frame, frame.unpersist)[0]
         # Spark frees an RDD that nothing refers to, though never a cached DataFrame.
         rows = frame._jdf.javaRDD().persist(
             context._jvm.org.apache.spark.storage.StorageLevel.fromString(level)
         )
         stored = DataFrame(session._jsparkSession.createDataFrame(rows, frame._jdf.schema()), session)
-        return _settled(stored, lambda: rows.unpersist(False))
+        return _settled(stored, lambda: rows.unpersist(False))[0]
 
     def regroup(
         self,
@@ -134,18 +146,27 @@ class SparkDataset(Dataset[B]):
         return SparkDataset(indices, partial(worker.read_items, items), positions=len(items)).map(function)
 
 
-def _settled(stored: Any, release: Callable[[], Any]) -> Dataset[Any]:
-    """Compute the records. If they are few enough they come to the driver, where a pass needs no job."""
-    census = stored.agg(F.min("position"), F.max("position"), F.sum("size"))
-    ((low, high, size),) = run_job(stored.sparkSession, "prepare blocks", census.collect)
-    data: SparkDataset[Any] = SparkDataset(stored, records.read, positions=(high or 0) + 1)
-    if low == records.FAILED:
-        data._fetch(stored.where(F.col("position") == records.FAILED), "fetch the error")
-    if size and size > data._setting(*COLLECT_LIMIT):
-        return data
-    blocks = data._fetch(stored, "collect small data")
-    release()
-    return LocalDataset(lambda: blocks)
+def _settled(stored: Any, release: Callable[[], Any]) -> tuple[Dataset[Any], int]:
+    """The records and their bytes. If they are few enough they come to the driver, where a pass needs no job.
+
+    They are released unless the result reads them, so after an error too.
+    """
+    with ExitStack() as cleanup:
+        cleanup.callback(release)
+        census = stored.agg(F.min("position"), F.max("position"), F.sum("size"))
+        ((low, high, size),) = run_job(stored.sparkSession, "prepare blocks", census.collect)
+        data: SparkDataset[Any] = SparkDataset(stored, records.read, positions=(high or 0) + 1)
+        if low == records.FAILED:
+            data._fetch(stored.where(F.col("position") == records.FAILED), "fetch the error")
+        if size and size > data._setting(*COLLECT_LIMIT):
+            cleanup.pop_all()
+            return data, size
+        blocks = data._fetch(stored, "collect small data")
+    return LocalDataset(lambda: blocks), size or 0
+
+
+def _release(frame: Any, read: worker.Reader) -> None:
+    run_job(frame.sparkSession, "release blocks", SparkDataset(frame, read)._written().collect)
 
 
 def _regrouped(parts: Any, combine: Callable[..., Any], groups: int | None) -> SparkDataset[Any]:

@@ -5,6 +5,7 @@ A record is a value with a position, which orders it: the partition or the key t
 
 import pickle
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +43,11 @@ def write(records: Iterable[Record]) -> Iterator[pa.RecordBatch]:
 
 
 def read(batches: Iterable[pa.RecordBatch]) -> Iterator[Record]:
+    return starmap(load, pickles(batches))
+
+
+def pickles(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, Any]]:
+    """Each record's position and bytes."""
     pieces: list[pa.Buffer] = []
     for batch in batches:
         chunks, start = batch["chunk"].cast(pa.large_binary()), 0
@@ -49,9 +55,9 @@ def read(batches: Iterable[pa.RecordBatch]) -> Iterator[Record]:
         edges = np.frombuffer(offsets, np.int64)[chunks.offset :]
         for row in np.flatnonzero(batch["size"].to_numpy()):
             pieces.append(data[edges[start] : edges[row + 1]])
-            record = _load(batch["position"][row].as_py(), pieces)
+            pickled = pieces[0] if len(pieces) == 1 else b"".join(pieces)
             pieces, start = [], row + 1
-            yield record
+            yield batch["position"][row].as_py(), pickled
         if start < len(batch):
             pieces.append(data[edges[start] : edges[len(batch)]])
 
@@ -62,12 +68,12 @@ def read_rows(rows: Iterable[Any]) -> Iterator[Record]:
     for position, _, _, size, chunk in sorted(rows, key=lambda row: row[0]):
         pieces.append(chunk)
         if size:
-            yield _load(position, pieces)
+            yield load(position, b"".join(pieces))
             pieces = []
 
 
-def _load(position: int, pieces: list[Any]) -> Record:
-    value = pickle.loads(pieces[0] if len(pieces) == 1 else b"".join(pieces))
+def load(position: int, pickled: Any) -> Record:
+    value = pickle.loads(pickled)
     if position == FAILED:
         raise value
     return Record(position, value)
