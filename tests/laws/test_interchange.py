@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -53,11 +54,26 @@ def is_spark_3(frame):
     return frame.sparkSession.version.startswith("3.")
 
 
+def keeping_rows(entry, theirs):
+    """MLlib's model, with the order and the types that its join loses put back. Ours must keep them."""
+
+    def transform(frame):
+        from pyspark.sql import functions as F
+
+        types, order = dict(frame.dtypes), F.array(*(F.lit(row.x) for row in frame.select("x").collect()))
+        made = theirs.transform(frame).withColumns(
+            {name: F.col(name).cast(types[name]) for name in entry.joins_on}
+        )
+        return made.orderBy(F.array_position(order, F.col("x")))
+
+    return SimpleNamespace(transform=transform) if entry.joins_on else theirs
+
+
 def assert_same_results(entry, mine, theirs, frame):
     if hasattr(mine, "transform"):  # Spark 4 has another rule for which vectors it keeps sparse.
         assert_same_frame(
             result(mine, embedded()),
-            result(theirs, frame),
+            result(keeping_rows(entry, theirs), frame),
             layout=is_spark_3(frame),
             metadata=entry.same_metadata,
         )
@@ -118,9 +134,10 @@ pickle.dump([outcome(model, embedded()) for model in models], sys.stdout.buffer)
 
 
 def test_sparks_models_run_without_java_or_pyspark(frame, saved_by_spark):
-    models, paths = zip(*(saved_by_spark(entry, True) for entry in IN_SPARK if entry in ESTIMATORS))
+    entries = [entry for entry in IN_SPARK if entry in ESTIMATORS]
+    models, paths = zip(*(saved_by_spark(entry, True) for entry in entries))
     command, root = [sys.executable, "-c", WITHOUT_SPARK, *paths], Path(__file__).parents[2]
     no_java = os.environ | {"PATH": "", "JAVA_HOME": ""}
     done = subprocess.run(command, cwd=root, env=no_java, stdout=subprocess.PIPE, check=True)
-    for found, model in zip(pickle.loads(done.stdout), models, strict=True):
-        assert_same_outcome(found, outcome(model, frame), layout=False)
+    for found, entry, model in zip(pickle.loads(done.stdout), entries, models, strict=True):
+        assert_same_outcome(found, outcome(keeping_rows(entry, model), frame), layout=False)

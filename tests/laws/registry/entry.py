@@ -12,7 +12,8 @@ class Entry:
     `build` gives the settings that hold a library's own objects. `random` marks a fit that depends on
     where the rows lie. Without `same_metadata`, Spark's `ml_attr` is wrong, and is not compared.
     Without `needs_rows`, an empty frame is no fault. The table of a stage that only mines a frame must
-    equal Spark's, unless it is `random`.
+    equal Spark's, unless it is `random`. `joins_on` names the columns by which MLlib's `transform` joins the
+    frame to a table, which reorders the rows, and in Spark 4 changes the types of those columns.
     """
 
     def __init__(
@@ -24,10 +25,11 @@ class Entry:
         random=False,
         same_metadata=True,
         needs_rows=True,
+        joins_on=(),
         **settings,
     ):
         self.name, self.needs, self.random, self.same_metadata = name, needs, random, same_metadata
-        self.needs_rows, self._build, self._settings = needs_rows, build, settings
+        self.needs_rows, self.joins_on, self._build, self._settings = needs_rows, joins_on, build, settings
 
     def make(self, ml=OURS):
         stage = getattr(ml, self.name)()

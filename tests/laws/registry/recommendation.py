@@ -5,6 +5,7 @@ ENTRIES = [
         "ALS",
         "user",
         random=True,
+        joins_on=("user", "item"),
         ratingCol="amount",
         rank=3,
         maxIter=2,
