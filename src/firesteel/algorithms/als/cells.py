@@ -1,10 +1,10 @@
 """A cell holds one number from each of LANES separate problems, and kernels compute with it as with a number.
 
-An array of cells is a flat array of float32 or float64. This imports Numba, so import it late.
+An array of cells is a flat array of float32 or float64. LANES follows the processor, so such an array must
+never leave its process. This imports Numba, so import it late.
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,13 @@ from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from firesteel.core.arrays import Array
+from firesteel.core.lanes.instructions import INT, address, call, pick, spread
 from firesteel.core.room import empty
 
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4  # one register of float32
 
-_INT = ir.IntType(32)
+_START = INT(0)
 
 
 def aligned(count: int, dtype: Any) -> Array:
@@ -53,15 +54,10 @@ _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, skipped: Any = None) -> Any:
-    """Of cell `at`, counted from the array's start or from `skipped` numbers after it."""
-    data = context.make_array(kind)(context, builder, array).data
-    data = data if skipped is None else builder.gep(data, [skipped])
-    return builder.gep(builder.bitcast(data, context.get_value_type(_Cell(kind.dtype)).as_pointer()), [at])
-
-
-def _pick(builder: Any, first: Any, second: Any, place: Callable[[int], int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(_INT, LANES)(list(map(place, range(LANES)))))
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, skipped: Any = _START) -> Any:
+    """Of cell `at`, counted from `skipped` numbers after the array's start."""
+    cell = context.get_value_type(_Cell(kind.dtype))
+    return builder.gep(address(context, builder, kind, array, skipped, cell), [at])
 
 
 @intrinsic
@@ -85,9 +81,7 @@ def every(_: Any, like: Any, value: Any) -> Any:
     """The value in every lane, with the precision of an array."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        blank = context.get_value_type(signature.return_type)(ir.Undefined)
-        first = builder.insert_element(blank, arguments[1], _INT(0))
-        return _pick(builder, first, first, lambda lane: 0)
+        return spread(builder, arguments[1], context.get_value_type(signature.return_type))
 
     return _Cell(like.dtype)(like, like.dtype), emit
 
@@ -115,9 +109,7 @@ def not_below(_: Any, a: Any, b: Any) -> Any:
 @intrinsic
 def root(_: Any, cell: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        kind, name = arguments[0].type, f"llvm.sqrt.v{LANES}f{cell.number.bitwidth}"
-        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name)
-        return builder.call(function, arguments)
+        return call(builder, f"llvm.sqrt.v{LANES}f{cell.number.bitwidth}", arguments[0].type, *arguments)
 
     return cell(cell), emit
 
@@ -129,7 +121,7 @@ def pooled(_: Any, cell: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         (total,) = arguments
         for power in range(LANES.bit_length() - 1):
-            total = builder.fadd(total, _pick(builder, total, total, (1 << power).__xor__))
+            total = builder.fadd(total, pick(builder, total, total, (1 << power).__xor__))
         return total
 
     return cell(cell), emit
@@ -142,30 +134,19 @@ def gather(_: Any, table: Any, starts: Any, part: Any, scale: Any, cells: Any, a
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         source, offsets, part, scale, target, at = arguments
         offsets = context.make_array(starts)(context, builder, offsets).data
-        skipped = (builder.load(builder.gep(offsets, [_INT(lane)])) for lane in range(LANES))
+        skipped = (builder.load(builder.gep(offsets, [INT(lane)])) for lane in range(LANES))
         rows = [builder.load(_address(context, builder, table, source, part, s), align=4) for s in skipped]
         for _ in range(LANES.bit_length() - 1):  # Riffling the rows so often transposes them.
             rows = [
-                _pick(builder, a, b, lambda lane, half=half: half + lane // 2 + lane % 2 * LANES)  # type: ignore[misc]
+                pick(builder, a, b, lambda lane, half=half: half + lane // 2 + lane % 2 * LANES)  # type: ignore[misc]
                 for a, b in zip(rows, rows[LANES // 2 :])
                 for half in (0, LANES // 2)
             ]
         first = _address(context, builder, cells, target, at)
         for index, row in enumerate(rows):
-            builder.store(builder.fmul(row, scale), builder.gep(first, [_INT(index)]), align=4)
+            builder.store(builder.fmul(row, scale), builder.gep(first, [INT(index)]), align=4)
 
     return types.void(table, starts, types.intp, _Cell(table.dtype), cells, types.intp), emit
-
-
-@intrinsic
-def prefetch(_: Any, numbers: Any, at: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        address = _address(context, builder, numbers, arguments[0], _INT(0), arguments[1])
-        given = [builder.bitcast(address, cgutils.voidptr_t), _INT(0), _INT(3), _INT(1)]
-        kind = ir.FunctionType(ir.VoidType(), [each.type for each in given])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given)
-
-    return types.void(numbers, types.intp), emit
 
 
 TILE = 4

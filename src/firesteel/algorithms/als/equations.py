@@ -18,13 +18,13 @@ from firesteel.algorithms.als.cells import (
     get,
     if_above,
     pooled,
-    prefetch,
     put,
     root,
 )
 from firesteel.algorithms.als.systems import add_products, solve, solve_nonnegative
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
+from firesteel.core.lanes.instructions import prefetch
 
 _DEPTH = 32  # ratings of each lane that are gathered at once
 _AHEAD = 2  # ratings between asking the cache for a vector and using it

@@ -18,6 +18,7 @@ from firesteel.core.room import empty
 from firesteel.core.threads import parallel_map
 
 _HEALTHY = 5e-4  # A system that loses more digits than this is solved again in float64.
+_SAMPLE = 16  # vectors that show the scale of the rest
 _TASK_PRODUCTS = 1 << 26  # about two milliseconds
 
 
@@ -70,7 +71,7 @@ class _Step:
             real = spreads > 1e-12 * spreads[-1]
             self.basis, base[:rank, :rank] = (basis * real).astype(np.float32), np.diag(spreads * real)
         # Without a penalty, this picks the shortest of the vectors that fit.
-        base[range(rank), range(rank)] += max(1e-12 * np.square(fixed[:LANES], dtype=float).mean(), 1e-24)
+        base[range(rank), range(rank)] += max(1e-12 * np.square(fixed[:_SAMPLE], dtype=float).mean(), 1e-24)
         table = self._table(fixed, width)
         self.terms = Terms(table, width, base, settings.penalty, settings.alpha, whole is not None)
 
