@@ -65,6 +65,13 @@ def test_wide_matrices(cells, k):
     assert_decomposes(fit(cells, k), cells if isinstance(cells, np.ndarray) else cells.toarray())
 
 
+@pytest.mark.parametrize("scale", [1e-100, 1e100])
+@pytest.mark.parametrize("width", [300, 1500])
+def test_iteration_at_scales_whose_fourth_powers_are_no_floats(scale, width):
+    cells = scale * np.random.default_rng(0).normal(size=(60, width))
+    assert_decomposes(fit(cells, 3), cells)
+
+
 @pytest.mark.parametrize("values", [[5] * 30 + [3] * 30, [5] * 12 + [4, 3], [2] * 3, []], ids=len)
 @pytest.mark.parametrize("rest", [0.0, 1.0])
 def test_iteration_finds_every_copy_of_an_eigenvalue(values, rest):

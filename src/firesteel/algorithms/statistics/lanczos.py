@@ -50,10 +50,13 @@ def largest(times: Callable[[Array], Array], width: int, count: int, block: int)
 
 
 def _iterate(times: Callable[[Array], Array], basis: "_Basis", count: int, kept: int) -> Eigenpairs:
-    block, due, settled = basis.block, count, 0
+    block, due, settled, unit = basis.block, count, 0, 0.0
     with progress("Components", count) as advance:
         for _ in range(_MOST_STEPS):
-            coupling = basis.extend(times(basis.newest))
+            products = times(basis.newest)
+            # Their squares could leave the range of a float. A power of two rounds nothing.
+            unit = unit or np.ldexp(1.0, np.frexp(np.abs(products).max())[1])
+            coupling = basis.extend(np.divide(products, unit, products))
             size, is_full = basis.size, basis.size + 2 * block > len(basis.rows)
             if size < due and not is_full:
                 continue
@@ -62,7 +65,7 @@ def _iterate(times: Callable[[Array], Array], basis: "_Basis", count: int, kept:
             residuals = np.linalg.norm(vectors[:, -block:] @ coupling, axis=1)
             good = np.count_nonzero(residuals <= TOLERANCE * values + NOISE * values[0])
             if good == count:
-                return Eigenpairs(values, basis.combined(vectors))
+                return Eigenpairs(values * unit, basis.combined(vectors))
             advance(max(good - settled, 0))
             settled = max(good, settled)
             if is_full:
