@@ -112,6 +112,14 @@ def test_a_smaller_side_that_no_task_could_hold(monkeypatch):
         ALS(rank=50).fit(ratings())
 
 
+@pytest.mark.parametrize("memory", ["6MB", "100MB"])
+def test_factors_that_one_machine_could_not_hold(memory, monkeypatch):
+    monkeypatch.setenv("FIRESTEEL_MEMORY", memory)
+    table = pa.table({"user": np.arange(100_000), "item": np.zeros(100_000)})
+    with pytest.raises(IllegalArgumentException, match="100,001 users and items need 1.1 GB.*Lower rank"):
+        ALS(rank=1000, maxIter=0, ratingCol="").fit(table)
+
+
 @pytest.mark.parametrize("step", [1, 1000, 1 << 32])
 def test_the_census_estimates_many_ids(step):
     ids = np.arange(-200_000, 400_000) * step

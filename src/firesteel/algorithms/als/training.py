@@ -42,9 +42,14 @@ def prepared(data: Dataset[Ratings], rank: int) -> Iterator[Prepared]:
             or kept.aggregate(lambda block: len(block.values), add) * _RATING_BYTES > memory_budget()
         ):
             with sharded(kept, rank) as shards:
+                if not kept.remote:  # Only a cluster can leave the larger side in its shards.
+                    _check_factors(shards.many + len(shards.few), rank)
                 yield shards
             return
         whole = Whole.of(kept.collect())
-    ids = len(whole.many) + len(whole.few)
-    check_fits(12 * ids * rank, f"the factors of {ids:,} users and items", "Lower rank.")
+    _check_factors(len(whole.many) + len(whole.few), rank)
     yield whole
+
+
+def _check_factors(ids: int, rank: int) -> None:
+    check_fits(12 * ids * rank, f"the factors of {ids:,} users and items", "Lower rank.")
