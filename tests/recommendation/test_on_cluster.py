@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from firesteel.core.errors import IllegalArgumentException
 from firesteel.engine import open_frame
 from firesteel.ml.evaluation import RegressionEvaluator
 from firesteel.ml.recommendation import ALS, ALSModel
@@ -93,6 +94,25 @@ def test_a_search_with_more_items_than_users_and_wide_ids(spark, frame, guarded)
     assert search.validationMetrics[0] < np.std(TABLE["rating"])
     assert search.bestModel._tables[1].remote
     assert set(factors(search.bestModel)[1]) == set(TABLE["user"].to_numpy() + 2**62)
+
+
+def stored(spark):
+    return set(spark.sparkContext._jsc.getPersistentRDDs())
+
+
+def test_a_fit_leaves_only_its_larger_table_stored_and_a_failure_nothing(spark, frame):
+    before = stored(spark)
+    with pytest.raises(IllegalArgumentException, match="overflowed"):
+        ALS(rank=2, maxIter=1).fit(frame.selectExpr("user", "item", "rating * 1e30 AS rating"))
+
+    def refuse(_):
+        raise IllegalArgumentException("refused")
+
+    with pytest.raises(IllegalArgumentException, match="refused"):
+        open_frame(frame).dataset([]).map(refuse).keep("MEMORY_ONLY")
+    assert not stored(spark) - before
+    model = ALS(rank=2, maxIter=0).fit(frame)
+    assert len(stored(spark) - before) == 1 and model._tables[0].remote
 
 
 def test_a_shuffle_gives_each_group_its_own_partition(frame):
