@@ -18,7 +18,7 @@ from firesteel.core import errors
 from firesteel.core.sessions import live_session
 from firesteel.core.vectors import Exchangeable
 from firesteel.deploy.executors import equip
-from firesteel.ml import base, util
+from firesteel.ml import base
 from firesteel.ml.param import shared as our_shared
 from firesteel.ml.util.classes import STAGE_MODULES
 
@@ -35,12 +35,11 @@ def install() -> None:
 def _replace_stages() -> None:
     _register_kinds()
     _share_exceptions()
-    real = {name: stand_ins.replace(name) for name in (*STAGE_MODULES, "stat")}
+    for name in (*STAGE_MODULES, "stat"):
+        stand_ins.replace(name)
     pyspark.ml.Pipeline, pyspark.ml.PipelineModel = ml.Pipeline, ml.PipelineModel
     # MLlib wraps a JVM object in the class that it finds by name.
     wrapper.JavaParams._from_java = staticmethod(stand_ins.only_mllib()(wrapper.JavaParams._from_java))
-    # OneVsRest saves only a classifier of this class, with which none can be registered.
-    vars(real["classification"])["MLWritable"] = (real["classification"].MLWritable, util.MLWritable)
     Exchangeable.host = linalg
     _equip_new_sessions()
 

@@ -28,8 +28,8 @@ def only_mllib() -> Iterator[None]:
         _only_mllib.reset(token)
 
 
-def replace(name: str) -> ModuleType:
-    """Put a stand-in in the place of `pyspark.ml.<name>`, and return the real module."""
+def replace(name: str) -> None:
+    """Put a stand-in in the place of `pyspark.ml.<name>`."""
     real, ours = (importlib.import_module(f"{package}.ml.{name}") for package in ("pyspark", "firesteel"))
     stages = {each: getattr(ours, each) for each in ours.__all__ if each not in _SPARKS}
     stages = {each: stage for each, stage in stages.items() if stage.__module__ not in _BASES}
@@ -49,4 +49,3 @@ def replace(name: str) -> ModuleType:
     )
     sys.modules[real.__name__] = module
     setattr(sys.modules["pyspark.ml"], name, module)
-    return real
