@@ -74,6 +74,22 @@ def test_a_long_fit_on_few_rows_does_not_learn_their_noise():
     assert network_loss(model.weights.toArray(), [11, 16, 2], unseen, classes(truth, seed=1)) < np.log(2)
 
 
+@pytest.mark.parametrize("trouble", ["outliers", "an offset", "a tail that matters"])
+def test_a_feature_with_huge_values_is_still_learnt(trouble):
+    """The first feature alone decides the label."""
+    random = np.random.default_rng(0)
+    features = random.normal(size=(2000, 3))
+    x, labels = features[:, 0], features[:, 0] > 0
+    if trouble == "outliers":
+        x[:5] *= 1e7
+    elif trouble == "an offset":
+        x += 1.7e9
+    else:
+        x[:400] = random.uniform(0, 1e5, 400)
+        labels = x > 5e4
+    assert Perceptron(layers=[3, 8, 2]).fit(table(features, labels)).summary.accuracy > 0.93
+
+
 def test_given_weights_are_where_it_starts():
     features, score = mixed()
     data = table(features, classes(score))

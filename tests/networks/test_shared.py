@@ -18,7 +18,7 @@ from firesteel.ml.classification import FMClassifier, MultilayerPerceptronClassi
 from firesteel.ml.feature import OneHotEncoder, StandardScaler, VectorAssembler
 from tests.compare import column
 from tests.logistic.support import table
-from tests.networks.support import classes, mixed, network_loss
+from tests.networks.support import classes, machine_loss, mixed, network_loss
 
 either = pytest.mark.parametrize(
     "make",
@@ -55,6 +55,32 @@ def test_samples_reach_what_every_row_does_in_far_fewer_passes(plenty, monkeypat
     assert sampled.summary.objectiveHistory[-1] == pytest.approx(loss, rel=1e-6)
     whole = learner.setInitialWeights(learner.copy({learner.maxIter: 0}).fit(table(*plenty)).weights)
     assert loss < 1.05 * whole.fit(table(*plenty)).summary.objectiveHistory[-1]
+
+
+def test_a_rare_class_beside_two_common_ones_keeps_every_row(plenty, monkeypatch):
+    (features, labels), sizes, sums = plenty, [], perceptron.Network.sums
+    monkeypatch.setattr(perceptron.Network, "sums", lambda *all: sizes.append(len(all[2])) or sums(*all))
+    labels = np.where(np.arange(len(labels)) < 80, 2, labels)
+    MultilayerPerceptronClassifier(layers=[11, 4, 3], maxIter=20).fit(table(features, labels))
+    assert sum(sizes) >= 21 * len(labels)
+
+
+def test_samples_do_not_hold_a_small_machine_back_on_skewed_features():
+    """A tenth of the rows is too few for samples."""
+    random = np.random.default_rng(0)
+    logs = random.normal(size=(100_000, 3))
+    features, labels = np.exp(1.5 * logs), logs[:, 0] + logs[:, 1] > 0
+    few, all_rows = (FMClassifier().fit(table(features[:n], labels[:n])) for n in (10_000, 100_000))
+    assert machine_loss(all_rows, features, labels) < 1.1 * machine_loss(few, features, labels)
+
+
+@pytest.mark.parametrize("fraction", [1.0, 0.2])
+def test_a_change_of_rows_is_not_taken_for_a_fit_that_stopped_short(fraction, recwarn):
+    random = np.random.default_rng(0)
+    features = random.normal(size=(280_000, 3))
+    labels = features[:, 0] + features[:, 1] * features[:, 2] + random.logistic(size=len(features)) > 0
+    FMClassifier(miniBatchFraction=fraction, factorSize=2).fit(table(features, labels))
+    assert not recwarn
 
 
 @either

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pyarrow as pa
 
+from firesteel.algorithms.examples import Examples
 from firesteel.algorithms.networks.census import Census, Scaling
 from firesteel.algorithms.networks.passes import Job
 from firesteel.algorithms.networks.scoring import Machine, machine_scores
 from firesteel.core import matrices
 from firesteel.core.arrays import Array
+from firesteel.core.dataset import Dataset
 from firesteel.core.matrix import Matrix
 from firesteel.core.memory import check_fits
 from firesteel.core.schema import MATRIX, VECTOR
@@ -150,8 +152,13 @@ class MachineLearner(MachineParams, NetworkLearner[M]):
             seed=self.getSeed(),
         )
 
-    def _packing(self) -> tuple[bool, bool]:
-        return self._settings().centres, True
+    def _packing(self) -> bool:
+        return self._settings().centres
+
+    def _scaling(self, census: Census, examples: Dataset[Examples]) -> Scaling:
+        return census.scaling(
+            self._packing(), scaled=True, finest=1e-6
+        )  # A product cancels twice the digits.
 
     def _job(self, census: Census, scaling: Scaling, pool: float) -> Job:
         from firesteel.algorithms.networks.machine import machine_job

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -23,14 +23,17 @@ _LARGEST_POOL = 1 << 28  # bytes
 
 
 class NetworkLearner(Predictor[M]):
-    """A subclass defines `_check_sizes`, `_packing`, `_job` and `_model`."""
+    """A subclass defines `_check_sizes`, `_packing`, `_scaling`, `_job` and `_model`."""
 
     def _check_sizes(self, census: Census) -> None:
         """Raise if the parameters do not fit the data, or the model does not fit the memory."""
         raise NotImplementedError
 
-    def _packing(self) -> tuple[bool, bool]:
-        """Whether the features are centred, and whether they are scaled."""
+    def _packing(self) -> Hashable:
+        """Fits with the same value have the same `_scaling`."""
+        raise NotImplementedError
+
+    def _scaling(self, census: Census, examples: Dataset[Examples]) -> Scaling:
         raise NotImplementedError
 
     def _job(self, census: Census, scaling: Scaling, pool: float) -> Job:
@@ -65,7 +68,7 @@ class NetworkLearner(Predictor[M]):
     def _fit_alike(
         self, frame: Frame, examples: Dataset[Examples], census: Census, alike: Sequence[Self]
     ) -> list[M]:
-        scaling = census.scaling(*alike[0]._packing())
+        scaling = alike[0]._scaling(census, examples)
         pack = partial(Rows.of, scaling=scaling, mean_weight=census.weight / census.rows)
         share = census.share_within(min(examples.task_bytes, _LARGEST_POOL))
         with examples.map(pack).persist() as data:

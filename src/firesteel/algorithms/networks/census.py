@@ -12,6 +12,7 @@ from firesteel.core.groups import Dense, OneHot
 from firesteel.core.matrix import Matrix
 
 _FULL = 0.25  # A slot that this share of the rows fill is faster as a dense column.
+_RARE = 0.025  # A class with less than this share needs larger samples.
 
 
 class Scaling(NamedTuple):
@@ -68,21 +69,25 @@ class Census:
     @property
     def telling_rows(self) -> float:
         """The same, of balanced classes. In a regression, a minority of the rows has most of the loss."""
-        commonest = self.class_weights.max() / self.weight if len(self.class_weights) else 5 / 6
-        return self.even_rows * min(1.0, 2 - 2 * commonest)
+        if not len(shares := self.class_weights[self.class_weights > 0] / self.weight):
+            return self.even_rows / 3
+        return self.even_rows * min(1.0, 2 - 2 * shares.max(), shares.min() / _RARE)
 
     def share_within(self, size: int) -> float:
         """The share of the packed rows that takes at most `size` bytes."""
         shares = self.filled / self.weight
         return min(1.0, size / (self.rows * (32 + float(np.where(shares >= _FULL, 4, 8 * shares).sum()))))
 
-    def scaling(self, centred: bool, scaled: bool) -> Scaling:
-        """Gives each slot's values a mean square of one, leaving out the zeros of a sparse slot."""
+    def scaling(self, centred: bool, scaled: bool, finest: float) -> Scaling:
+        """Gives each slot's values a mean square of one, leaving out the zeros of a sparse slot.
+
+        A spread counts as at least `finest` of the mean.
+        """
         mean, share = self.features.mean, self.filled / self.weight
         spread, full = np.sqrt(self.features.squares / self.weight), share >= _FULL
         sizes = np.hypot(mean, spread) / np.sqrt(np.where(share > 0, share, np.inf))
         # Were a nearly constant slot blown up, undoing its centring would cancel every digit of a score.
-        sizes = np.where(full & centred, np.maximum(spread, 1e-6 * abs(mean) * (spread > 0)), sizes)
+        sizes = np.where(full & centred, np.maximum(spread, finest * abs(mean) * (spread > 0)), sizes)
         live = sizes > 1e-150
         slots = np.concatenate([np.flatnonzero(live & full), np.flatnonzero(live & ~full)])
         scale = 1 / sizes[slots] if scaled else np.ones(len(slots))

@@ -104,6 +104,7 @@ class Batching(NamedTuple):
 
     fraction: float = 1.0
     seed: int = 0
+    ample: float = 1.0  # This share of the rows has too many for the model to learn their noise.
 
     def measure(self, point: Array, stage: Stage, draws: Iterator[int]) -> Learning[tuple[Batch, Evaluation]]:
         """On a fresh batch that is not empty."""
@@ -128,7 +129,7 @@ def descend(
     for stage in stages:
         _, loss = yield from batching.measure(point, stage, draws)
         history[-1:], converged = [reported(point, loss.value)], False
-        falls = deque[float](maxlen=_MEMORY)
+        falls, since = deque[float](maxlen=_MEMORY), len(history) - 1
         while math.isfinite(loss.value) and len(history) <= stage.stop and not converged:
             step, penalty = rule.move(point, loss.gradient, len(history))
             batch, ahead = yield from batching.measure(target := point + length * step, stage, draws)
@@ -137,8 +138,8 @@ def descend(
             if there.value > here.value + highest and batch.fraction < 1:  # It may just be a harder batch.
                 here = Place.of(point, (yield Question(point, batch)), penalty)
             if there.value <= here.value + highest:
-                # On some of the rows, a long step gains by learning their noise.
-                length = min(1.0 if batch.is_whole else rule.first_length, length * _RECOVERY)
+                # On few of the rows, a long step gains by learning their noise.
+                length = min(1.0 if batch.share >= batching.ample else rule.first_length, length * _RECOVERY)
             else:
                 if here.gradient @ step >= 0:
                     rule.forget()
@@ -151,7 +152,7 @@ def descend(
             point, loss = there.x, there.loss
             converged = bool(moved < tol or not moved) and batch.fraction == 1
             history.append(reported(point, loss.value))
-    return Fit(point, history, converged or has_levelled(history), math.isfinite(loss.value))
+    return Fit(point, history, converged or has_levelled(history, since), math.isfinite(loss.value))
 
 
 def _along(point: Array, step: Array, length: float) -> Array:

@@ -23,6 +23,7 @@ from firesteel.core.random import salted
 
 _TILE_CELLS = 1 << 18
 _AMPLE_GD_RATE = 0.25
+_AMPLE_ROWS = 50  # for each weight
 
 
 class Settings(NamedTuple):
@@ -110,7 +111,8 @@ def machine_job(settings: Settings, census: Census, scaling: Scaling, pool: floa
     share = min(max(mean, 1e-12), 1 - 1e-12)
     start[-1] = settings.intercept * (mean / unit if regression else math.log(share / (1 - share)))
     plan = stages(settings.max_iter, len(start), census.telling_rows, pool)
-    batching = Batching(max(settings.fraction, 1 / census.rows), settings.seed)
+    ample = _AMPLE_ROWS * len(start) / max(census.telling_rows, 1.0) if settings.fraction == 1 else 1.0
+    batching = Batching(max(settings.fraction, 1 / census.rows), settings.seed, min(ample, 1.0))
     learning = descend(start, _rule(settings, units, unit), plan, batching, settings.tol, reported)
     return Job(Interactions(settings, unit if regression else None), learning, plan, machine)
 

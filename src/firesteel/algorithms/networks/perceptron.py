@@ -130,6 +130,9 @@ def _random_weights(network: Network, census: Census, scaling: Scaling, seed: in
         reach = reaches[at] / np.sqrt(max(1.0, inputs if at else filled))
         parts.append(random.uniform(-reach, reach, (inputs + 1) * outputs))
     start = np.concatenate(parts)
+    # No slope would remove what all the classes' scores share, and OneVsRest compares those scores.
+    last = split_layers(start, network.sizes)[-1]
+    last -= last.mean(axis=1, keepdims=True)
     counts = np.log1p(np.pad(census.class_weights, (0, network.sizes[-1] - len(census.class_weights))))
     start[-len(counts) :] = counts - counts.mean()
     return start

@@ -52,7 +52,7 @@ class QuasiNewton:
             here = there
             values.append(here.value)
             self.losses.append(here.loss.value)
-        return here.x, has_levelled([self.losses[0], *values[1:]])
+        return here.x, has_levelled(self.losses, len(self.losses) - len(values))
 
     def _step(self, here: Place) -> Solver[Place]:
         """Goes on while the slope stays steep, since on a plateau a short step shows no curvature."""

@@ -43,8 +43,8 @@ class Batch(NamedTuple):
     draw: tuple[int, int] = (0, 0)  # a seed and a serial number
 
     @property
-    def is_whole(self) -> bool:
-        return self.fraction * self.sample.share == 1
+    def share(self) -> float:
+        return self.fraction * self.sample.share
 
 
 class Question(NamedTuple):
@@ -105,7 +105,14 @@ def stages(max_iter: int, weights: int, telling_rows: float, pool: float) -> lis
     return [*plan, Stage(Sample(), max_iter)]
 
 
-def has_levelled(losses: list[float]) -> bool:
-    """Whether a fit that ran out of iterations has as good as converged: its last tenth gained little."""
-    recent = losses[-max(2, len(losses) // 10 + 1) :]
-    return len(losses) > 2 and max(recent) - min(recent) <= 1e-3 * (losses[0] - recent[-1])
+def has_levelled(losses: list[float], since: int) -> bool:
+    """Whether a fit that ran out of iterations has as good as converged.
+
+    Its last tenth gained under 1% of what all did, or less than the noise of its batches. The losses before
+    `since` are of other rows.
+    """
+    recent = np.array(losses[since:][-max(2, len(losses) // 10 + 1) :])
+    if len(losses) <= 2 or not (half := len(recent) // 2) or not np.isfinite(recent).all():
+        return False
+    gain, noise = recent[:half].mean() - recent[-half:].mean(), np.diff(recent).std() / np.sqrt(half)
+    return bool(2 * gain <= 0.01 * max(losses[0] - recent[-1], 0.0) + 4 * noise)

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from firesteel.algorithms.examples import Examples
 from firesteel.algorithms.linear.scoring import softmax
+from firesteel.algorithms.networks.bulk import for_the_bulk
 from firesteel.algorithms.networks.census import Census, Scaling
 from firesteel.algorithms.networks.passes import Job
 from firesteel.algorithms.networks.scoring import perceptron_scores, split_layers, weight_count
 from firesteel.core.arrays import Array
+from firesteel.core.dataset import Dataset
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.matrix import Matrix
 from firesteel.core.memory import check_fits
@@ -150,7 +153,12 @@ class MultilayerPerceptronClassifier(
         return Settings(self.getLayers(), initial, step, self.getMaxIter(), self.getTol(), self.getSeed())
 
     def _packing(self) -> tuple[bool, bool]:
-        return (standardises := self._settings().standardises), standardises
+        return self._settings().standardises, len(self.getLayers()) > 2
+
+    def _scaling(self, census: Census, examples: Dataset[Examples]) -> Scaling:
+        standardises, has_sigmoids = self._packing()
+        scaling = census.scaling(standardises, standardises, finest=1e-10)
+        return for_the_bulk(scaling, examples, census.rows) if standardises and has_sigmoids else scaling
 
     def _job(self, census: Census, scaling: Scaling, pool: float) -> Job:
         from firesteel.algorithms.networks.perceptron import perceptron_job
