@@ -1,16 +1,24 @@
 import threading
+import warnings
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from firesteel.algorithms.lockstep import in_lockstep
-from firesteel.core.errors import IllegalArgumentException, InterchangeWarning, NotAvailable
+from firesteel.core.errors import (
+    ConvergenceWarning,
+    IllegalArgumentException,
+    InterchangeWarning,
+    NotAvailable,
+)
 from firesteel.engine.local import LocalDataset
 from firesteel.ml import Pipeline
 from firesteel.ml.classification import (
     DecisionTreeClassifier,
     LinearSVC,
     LogisticRegression,
+    MultilayerPerceptronClassifier,
     NaiveBayes,
     OneVsRest,
     OneVsRestModel,
@@ -92,6 +100,26 @@ def test_a_class_that_never_occurs_is_never_predicted(inner):
         numbers(OneVsRest(classifier=inner).fit(data).transform(data), "prediction").tolist()
         == [1] * 15 + [3] * 15
     )
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [LinearSVC(), LogisticRegression(family="multinomial"), LogisticRegression(fitIntercept=False)],
+    ids=["svc", "multinomial", "no intercept"],
+)
+def test_labels_from_one_never_give_class_zero_where_every_model_says_no(inner, tmp_path):
+    random = np.random.default_rng(0)
+    features, labels = random.normal(size=(300, 2)) + 1, random.integers(1, 7, 300)
+    OneVsRest(classifier=inner).fit(data := table(features, labels)).save(tmp_path)
+    assert numbers(OneVsRestModel.load(tmp_path).transform(data), "prediction").min() >= 1
+
+
+def test_among_perceptrons_the_surest_wins():
+    inner = MultilayerPerceptronClassifier(layers=[FEATURES.shape[1], 4, 2], maxIter=30)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model = OneVsRest(classifier=inner).fit(data := table(FEATURES, LABELS))
+    shares = np.stack([numbers(each.transform(data), "probability")[:, 1] for each in model.models], axis=1)
+    np.testing.assert_allclose(expit(2 * numbers(model.transform(data), "rawPrediction")), shares, atol=1e-9)
 
 
 def test_a_search_tunes_the_classifier_and_its_parameters(tmp_path):

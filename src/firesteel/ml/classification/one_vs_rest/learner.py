@@ -18,11 +18,12 @@ from firesteel.core.errors import IllegalArgumentException
 from firesteel.core.operations import Operation
 from firesteel.core.progress import progress
 from firesteel.core.schema import Field, Schema
+from firesteel.core.vectors import DenseVector
 from firesteel.engine import Frame, open_frame
 from firesteel.ml.classification.logistic import LogisticRegression
 from firesteel.ml.classification.one_vs_rest.model import OneVsRestModel
 from firesteel.ml.classification.one_vs_rest.params import OneVsRestParams, quoted
-from firesteel.ml.classification.svc import LinearSVC
+from firesteel.ml.classification.svc import LinearSVC, LinearSVCModel
 from firesteel.ml.classification.trees import DecisionTreeClassificationModel
 from firesteel.ml.linear import by_group
 from firesteel.ml.param.shared import HasParallelism
@@ -92,7 +93,8 @@ class OneVsRest(OneVsRestParams, Classifier[OneVsRestModel], HasParallelism):
             weights, stages = overview.labels.weights, [each._inner(_binary_name(label)) for each in alike]
             sides = ClassWeights(np.array([np.delete(weights, label).sum(), weights[label]]))
             blocks, labelled = data.map(partial(_against_rest, label)), self._labelled(frame, label)
-            return stages[0]._fit_alike(labelled, blocks, replace(overview, labels=sides), stages)
+            models = stages[0]._fit_alike(labelled, blocks, replace(overview, labels=sides), stages)
+            return models if weights[label] else list(map(_ruled_out, models))
 
         with reader._examples(frame).map(Packed.of).persist() as data:
             overview: Overview[ClassWeights] = survey(data, ClassWeights.of)
@@ -171,6 +173,15 @@ def _classes_per_pass(overview: Overview[ClassWeights], variants: int) -> int:
 
 def _against_rest(label: int, block: Packed) -> Packed:
     return replace(block, labels=(block.labels == label).astype(np.float64))
+
+
+def _ruled_out(model: Any) -> Any:
+    """A class without rows must lose even where every other model says no, as with labels that start at 1."""
+    if isinstance(model, LinearSVCModel):
+        model._intercept = -np.inf
+    else:
+        model._intercepts = DenseVector([0.0, -np.inf][-len(model._intercepts) :])
+    return model
 
 
 def _comparable(model: Any) -> Any:
