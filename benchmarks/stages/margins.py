@@ -126,13 +126,17 @@ def sklearn_hinge(penalty: float, descent: bool, table: pa.Table) -> Job:
     )
 
 
-def svc_race(name: str, table: Any, rows: int, penalty: float, stop: dict[str, Any], **more: Any) -> Race:
+def svc_race(
+    name: str, table: Any, rows: int, penalty: float, stop: dict[str, Any], sgd: bool = True, **more: Any
+) -> Race:
+    peers = {"liblinear": partial(sklearn_hinge, penalty, False)}
+    peers |= {"SGD": partial(sklearn_hinge, penalty, True)} if sgd else {}
     return Race(
         f"LinearSVC, {name}",
         table,
         rows,
         lambda ml: ml.LinearSVC(regParam=penalty, **stop),
-        {"liblinear": partial(sklearn_hinge, penalty, False), "SGD": partial(sklearn_hinge, penalty, True)},
+        peers,
         quality=partial(our_hinge, penalty),
         fit_only=True,
         **more,
@@ -204,7 +208,8 @@ RACES = [
     svc_race("dense", tables.classes, 300_000, 0.001, {}, **_CLASSIFIES),
     # These two stop near liblinear's objective, which falls short of the optimum.
     svc_race("flights", tables.late_flights, 327_000, 0.001, {"tol": 3e-3}),
-    svc_race("words", partial(tables.documents, count=2), 50_000, 0.1, {"maxIter": 20}),
+    # Here SGD ends at three times the others' objective, so it has not done the same job.
+    svc_race("words", partial(tables.documents, count=2), 50_000, 0.1, {"tol": 1e-2}, sgd=False),
     survival_race("dense", tables.lifetimes, 50_000, spark_rows=SPARK_ROWS, spark_quality=_LOG_ERROR),
     survival_race("flights", tables.waits, 50_000),
     rest_race("dense", partial(tables.classes, count=10), 200_000, **_CLASSIFIES),
