@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.compare import MLLIB, OURS, assert_same_frame
+from tests.compare import MLLIB, OURS, assert_same_frame, column
 from tests.laws.registry import ESTIMATORS
 from tests.laws.sample import NAMES, embedded, rows
 from tests.laws.support import (
@@ -58,13 +58,12 @@ def keeping_rows(entry, theirs):
     """MLlib's model, with the order and the types that its join loses put back. Ours must keep them."""
 
     def transform(frame):
-        from pyspark.sql import functions as F
-
-        types, order = dict(frame.dtypes), F.array(*(F.lit(row.x) for row in frame.select("x").collect()))
-        made = theirs.transform(frame).withColumns(
-            {name: F.col(name).cast(types[name]) for name in entry.joins_on}
+        made, types, order = theirs.transform(frame), dict(frame.dtypes), column(frame, "x")
+        made = made.withColumns({name: made[name].cast(types[name]) for name in entry.joins_on})
+        found = sorted(made.collect(), key=lambda row: order.index(row.x))
+        return SimpleNamespace(
+            columns=made.columns, dtypes=made.dtypes, schema=made.schema, collect=found.copy
         )
-        return made.orderBy(F.array_position(order, F.col("x")))
 
     return SimpleNamespace(transform=transform) if entry.joins_on else theirs
 
