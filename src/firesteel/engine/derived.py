@@ -136,6 +136,11 @@ def session_tasks() -> Dataset[Any]:
     return open_frame(spark.range(0)).dataset([])
 
 
+def frame_beside(frame: Frame, table: pa.Table) -> Any:
+    """A table that was computed from the frame, as that kind of frame."""
+    return frame.source.from_table(table) if isinstance(frame.source, LocalSource) else session_frame(table)
+
+
 def session_frame(table: pa.Table) -> Any:
     """A model's own table: on Spark if this process has a session, and otherwise embedded."""
     if not (spark := live_session()):

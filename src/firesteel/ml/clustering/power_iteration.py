@@ -12,8 +12,7 @@ from firesteel.core.errors import ConvergenceWarning, IllegalArgumentException, 
 from firesteel.core.schema import Schema, is_number
 from firesteel.core.threads import one_blas_thread
 from firesteel.engine import Frame, open_frame
-from firesteel.engine.derived import session_frame
-from firesteel.engine.embedded import LocalSource
+from firesteel.engine.derived import frame_beside
 from firesteel.engine.local import LocalDataset
 from firesteel.ml import columns
 from firesteel.ml.param import Param, TypeConverters, param
@@ -58,8 +57,7 @@ class PowerIterationClustering(Stage, HasMaxIter, HasWeightCol):
             fix = "Lower k" + (", or use initMode='random'" if self.getInitMode() == "degree" else "")
             message = f"{type(self).__name__} told only {found} of k={k} clusters apart. {fix}."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        table, source = pa.table([embedding.ids, labels], _RESULT), frame.source
-        return source.from_table(table) if isinstance(source, LocalSource) else session_frame(table)
+        return frame_beside(frame, pa.table([embedding.ids, labels], _RESULT))
 
     def _embed(self, frame: Frame) -> Any:
         from firesteel.algorithms.clustering.edges import Edges

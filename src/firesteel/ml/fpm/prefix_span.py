@@ -4,8 +4,7 @@ from typing import Any
 
 from firesteel.algorithms.patterns.lists import sequences
 from firesteel.algorithms.patterns.mining import frequent_patterns
-from firesteel.engine.derived import session_frame
-from firesteel.engine.embedded import LocalSource
+from firesteel.engine.derived import frame_beside
 from firesteel.ml.fpm.columns import SEQUENCES, rows_of, with_frequencies
 from firesteel.ml.param import Param, TypeConverters, above, between, param
 from firesteel.ml.param.shared import NO_EFFECT
@@ -38,7 +37,4 @@ class PrefixSpan(Stage):
             rows = rows_of(frame, self.getSequenceCol(), SEQUENCES)
             found = frequent_patterns(rows, self.getMinSupport(), self.getMaxPatternLength())
         lists = sequences(found.items, [level.paths for level in found.levels])
-        table = with_frequencies("sequence", lists, found)
-        return (
-            frame.source.from_table(table) if isinstance(frame.source, LocalSource) else session_frame(table)
-        )
+        return frame_beside(frame, with_frequencies("sequence", lists, found))
