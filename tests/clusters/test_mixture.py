@@ -68,6 +68,13 @@ def test_groups_are_found_among_odd_features(kind):
     assert same_groups(predictions(model, frame), truth) and np.isfinite(model.summary.logLikelihood)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_flat_covariances_do_not_win_the_start(seed):
+    cells, truth = blobs(200, 5, 3)
+    model = GaussianMixture(k=3, seed=seed).fit(frame := table(ODD_FEATURES["many"](cells)))
+    assert same_groups(predictions(model, frame), truth)
+
+
 def test_a_far_row_goes_to_its_likeliest_component():
     cells = np.random.default_rng(0).normal(size=(200, 1)) + np.repeat([[-9], [9]], 100, axis=0)
     model = GaussianMixture().fit(table(cells))
@@ -105,3 +112,11 @@ def test_the_table_of_gaussians():
         assert (row.mean.toArray() == part.mean.toArray()).all() and (
             row.cov.toArray() == part.cov.toArray()
         ).all()
+
+
+def test_a_tight_group_keeps_its_variance_beside_a_wide_one():
+    random = np.random.default_rng(0)
+    groups = random.normal(0, 0.01, (500, 2)), random.normal(9000, 1000, (500, 2))
+    model = GaussianMixture().fit(table(np.vstack(groups)))
+    for part, group in zip(sorted(model.gaussians, key=lambda each: each.mean[0]), groups):
+        np.testing.assert_allclose(part.cov.toArray().diagonal(), group.var(axis=0), rtol=1e-3)

@@ -18,6 +18,7 @@ from firesteel.core.memory import check_fits
 from firesteel.core.progress import progress
 
 _RIDGE = 1e-6  # of a feature's variance within clusters. It keeps every covariance invertible.
+_FINEST = 1e-9  # of that variance: the least that takes its place, if some values lie much closer together
 _ROUNDING = 1e-11  # of a component's own variance, which may be far greater
 _AUDITION = 4  # iterations, after which the better start is kept
 _MOST_LEAPS = 12
@@ -51,7 +52,10 @@ def fit_mixture(data: Dataset[Points], goal: Goal, width: int) -> Fit:
     points, held = sample.points, Held(sample.points, 2 * goal.k * width)
     check_mixture_fits(min(goal.k, len(points)), width)
     brief = replace(goal, max_iter=min(goal.max_iter, _AUDITION))
-    auditions = [_em(held, start, brief) for start in _starts(points, goal)]
+    starts = _starts(points, goal)
+    if len(points) < 2 * goal.k * width:  # Likelihood would favour the start whose covariances are flattest.
+        starts = [max(starts, key=lambda start: _diagonal_likelihood(start.mixture))]
+    auditions = [_em(held, start, brief) for start in starts]
     fit = max(auditions, key=lambda each: each.log_likelihood)
     if not sample.is_whole:  # Finer steps would only fit the sample's noise.
         rough = replace(goal, tol=max(goal.tol, _SETTLED / 10 * points.masses.sum()))
@@ -73,8 +77,25 @@ def _starts(points: Points, goal: Goal) -> list[Fit]:
         starts.append(_of_clusters(points, centres.nearest(view)))
     within = np.min([np.einsum("k,kii->i", each.weights, each.covariances) for each in starts], axis=0)
     # A feature that is constant within each cluster, or everywhere, has no such variance to go by.
-    ridge = _RIDGE * np.where(varies, np.where(within > 1e-18 * variances, within, variances), 1.0)
+    usual = np.where(varies, np.where(within > 1e-18 * variances, within, variances), 1.0)
+    ridge = _RIDGE * np.clip(_finest_variances(points), _FINEST * usual, usual)
     return [Fit(replace(each, covariances=_with_ridge(each.covariances, ridge)), ridge) for each in starts]
+
+
+def _diagonal_likelihood(start: Mixture) -> float:
+    """Of a row in its own cluster, up to a constant, if the features were independent within clusters."""
+    variances = np.einsum("kii->ki", start.covariances)
+    return float(start.weights @ (np.log(start.weights) - np.log(variances).sum(axis=1) / 2))
+
+
+def _finest_variances(points: Points) -> Array:
+    """For each feature, about that of the tightest group of its values. A wide group would hide it."""
+    some = points.take(np.arange(0, len(points), 1 + len(points) // 2048)).to_dense()
+    widths = np.full(points.width, np.inf)
+    for slot, values in enumerate(map(np.unique, some.T)):
+        if len(values) > (run := max(len(values) // 50, 20)):
+            widths[slot] = (values[run:] - values[:-run]).min()
+    return (100 * widths) ** 2  # A fiftieth of a normal distribution spans at least 0.05 deviations.
 
 
 def _of_clusters(points: Points, labels: Array) -> Mixture:
