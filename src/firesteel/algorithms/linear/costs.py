@@ -30,6 +30,10 @@ class Work:
     def merge(self, other: "Work") -> "Work":
         return Work(*(a + b for a, b in zip(astuple(self), astuple(other))))
 
+    def suits_single_rows(self, width: int) -> bool:
+        """Whether the rows are like text: mostly sparse, with several entries, and too wide for a Hessian."""
+        return width > _LARGEST_HESSIAN and self.scattered_cells >= max(self.dense_cells, 8 * self.rows)
+
     def hessian_price(self, outputs: int, width: int, remote: bool) -> float:
         """What measuring and factorising the Hessian adds to a pass, in passes. Times are in nanoseconds."""
         if (size := outputs * width) > _LARGEST_HESSIAN:

@@ -1,4 +1,7 @@
-"""The support vector machine. Its hinge has a corner, so the solver follows ever sharper rounded ones."""
+"""The support vector machine. Its hinge has a corner, so the solver follows ever sharper rounded ones.
+
+Wide sparse rows try the `dual` first.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,16 +13,20 @@ from typing import NamedTuple
 import numpy as np
 
 from firesteel.algorithms.linear.detours import intercepted
+from firesteel.algorithms.linear.dual import Ascent, ascend
 from firesteel.algorithms.linear.losses import Derivatives
 from firesteel.algorithms.linear.objective import Evaluation, Packed, Request, Solver
 from firesteel.algorithms.linear.overview import ClassWeights, Overview
 from firesteel.algorithms.linear.penalty import Penalty
+from firesteel.algorithms.linear.rows import Rows
 from firesteel.algorithms.linear.solver import Solution, minimise
 from firesteel.algorithms.linear.space import Fit, Space, Tuning
 from firesteel.algorithms.linear.terrain import Terrain
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
+from firesteel.core.errors import current_stage
 from firesteel.core.jit import kernel
+from firesteel.core.progress import progress
 
 _WIDEST, _NARROWEST = 1.0, 1e-11
 _SHRINK, _FASTEST_SHRINK = 3.0, 30.0
@@ -75,18 +82,54 @@ def fit_hinge(
     terrain = replace(space.terrain(data.remote), provisional=True)
     # With weak features, nothing beats giving every row the commoner class.
     constant = _Place(2 * shares.min() / shares.sum(), space.start(np.sign(shares[1] - shares[0])))
+    ascents = _ascents(data, space, intercept, tunings) if shares.all() else {}
 
     def solver(tuning: Tuning) -> Solver[Solution]:
-        return _Path(space.start(), space.penalty(tuning), terrain, tuning).follow(
-            constant if intercept else None
-        )
+        rivals = [constant] if intercept else []
+        if ascent := ascents.get(tuning):
+            rivals.append(_Place(ascent.objectives[-1], ascent.point))
+        path = _Path(space.start(), space.penalty(tuning), terrain, tuning)
+        return path.follow(min(rivals, key=lambda each: each.objective, default=None))
 
-    return space.solve(data, RoundedHinge(_WIDEST), tunings, solver)
+    fits = {t: space.fit(_solution(a.point, a.objectives, a.gap, t)) for t, a in ascents.items() if a.near}
+    if rest := [tuning for tuning in tunings if tuning not in fits]:
+        fits.update(zip(rest, space.solve(data, RoundedHinge(_WIDEST), rest, solver)))
+    return [fits[tuning] for tuning in tunings]
+
+
+def _ascents(
+    data: Dataset[Packed], space: Space, intercept: bool, tunings: Sequence[Tuning]
+) -> dict[Tuning, Ascent]:
+    """What the dual reaches, for the tunings that have one, if the rows suit it and fit in one process."""
+    work, width = space.overview.work, len(space.scale)
+    wanted = [tuning for tuning in dict.fromkeys(tunings) if tuning.l2 and tuning.max_iter]
+    size = 24 * (work.dense_cells + work.scattered_cells) + 100 * work.rows + 50 * work.blocks * width
+    if not (wanted and work.suits_single_rows(width) and size <= data.driver_bytes):
+        return {}
+    blocks, found = space.standardised(data).collect(), {}
+    with progress(f"{current_stage()} sweeps", sum(_passes_in(t.max_iter) for t in wanted)) as advance:
+        for standardise in {tuning.standardise for tuning in wanted}:
+            # In these units every coefficient has the same penalty.
+            sizes = np.sqrt(space.penalty(Tuning(0.0, 1.0, standardise, 0, 0.0)).l2)
+            stretch = np.divide(1.0, sizes, out=np.zeros(width), where=sizes > 0)
+            rows = Rows.of(blocks, space.overview.moments.weight, stretch)
+            for t in wanted:
+                if rows and t.standardise == standardise:
+                    found[t] = ascend(rows, t.l2, intercept, t.tol, _passes_in(t.max_iter), advance)
+    return found
 
 
 def _passes_in(iterations: int) -> int:
     """Spark's first iterations make long line searches, and ours must get as far."""
     return 3 * iterations + 9 * min(iterations, 4)
+
+
+def _solution(point: Array, objectives: list[float], left: float, tuning: Tuning) -> Solution:
+    """From the best objective after each pass, and how far the last may be above the optimum."""
+    history, passes, best = [1.0], len(objectives) - 1, objectives[-1]
+    while _passes_in(len(history) - 1) < max(passes, min(tuning.max_iter, 1)):
+        history.append(objectives[min(_passes_in(len(history)), passes)])
+    return Solution(point, history, min(left, best) <= 100 * max(tuning.tol, 1e-9) * best)
 
 
 class _Place(NamedTuple):
@@ -115,11 +158,7 @@ class _Path:
     def follow(self, rival: _Place | None) -> Solver[Solution]:
         with suppress(_Stop):
             yield from self._narrow(rival)
-        history, passes = [1.0], len(self.objectives) - 1
-        while _passes_in(len(history) - 1) < max(passes, min(self.tuning.max_iter, 1)):
-            history.append(self.objectives[min(_passes_in(len(history)), passes)])
-        near = min(self.left, self.best.objective) <= 100 * max(self.tuning.tol, 1e-9) * self.best.objective
-        return Solution(self.best.point, history, near)
+        return _solution(self.best.point, self.objectives, self.left, self.tuning)
 
     def _narrow(self, rival: _Place | None) -> Solver[None]:
         start, width, shrink, enough = self.best.point, _WIDEST, _SHRINK, 1e-2
