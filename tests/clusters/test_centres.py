@@ -149,3 +149,46 @@ def test_the_leaves_are_their_rows_means(measure):
         (costs.sum(), costs @ weights)
     )
     assert model.computeCost(frame.slice(0, 0)) == 0
+
+
+@both
+def test_the_farthest_row_does_not_hide_other_far_ones(learner):
+    cells, truth = blobs(40_000, 3, 3)
+    cells[[17, 555, 30_000]], truth[[17, 555, 30_000]] = [[1e7] * 3, [0, 2e3, -2e3], [-3e3] * 3], [3, 4, 5]
+    for seed in range(3):
+        assert same_groups(predictions(learner(k=6, seed=seed).fit(table(cells)), table(cells)), truth)
+
+
+def test_a_rare_group_that_is_a_small_share_of_the_cost_gets_a_centre():
+    cells, truth = blobs(40_000, 10, 20)
+    cells[:2], truth[:2] = 22.0, 20
+    for seed in range(3):
+        assert same_groups(predictions(KMeans(k=21, seed=seed).fit(table(cells)), table(cells)), truth)
+
+
+def test_a_huge_value_in_some_sparse_rows_does_not_drown_the_other_slots():
+    truth = np.random.default_rng(0).integers(16, size=2000)
+    frame = table(np.c_[np.eye(8)[truth // 2], truth % 2 * 9_999_999_999.0], sparse=True)
+    model = KMeans(k=16).fit(frame)
+    assert same_groups(predictions(model, frame), truth) and model.summary.trainingCost == 0
+
+
+def test_passes_do_not_spoil_a_tree_on_heavy_tails(sklearn):
+    cells = np.random.default_rng(0).lognormal(0, 2.5, (60_000, 3))
+    peers = [sklearn.cluster.BisectingKMeans(10, init="k-means++", random_state=seed) for seed in range(4)]
+    worst = max(peer.fit(cells).inertia_ for peer in peers)
+    for seed in range(4):
+        assert BisectingKMeans(k=10, seed=seed).fit(table(cells)).summary.trainingCost <= 1.5 * worst
+
+
+@pytest.mark.parametrize("mode", ["k-means||", "random"])
+def test_slots_that_no_row_uses_stay_zero(mode):
+    cells, slots = np.zeros((300, 500)), [3, 77, 499]
+    cells[:, slots] = blobs(300, 3, 3)[0]
+    stage = KMeans(k=3, initMode=mode)
+    wide, narrow = (
+        np.array(stage.fit(each).clusterCenters())
+        for each in (table(cells, sparse=True), table(cells[:, slots]))
+    )
+    np.testing.assert_allclose(wide[:, slots], narrow)
+    assert not np.delete(wide, slots, axis=1).any()

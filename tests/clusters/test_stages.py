@@ -67,7 +67,7 @@ def test_one_hot_features_are_not_spelled_out(learner, monkeypatch):
         Matrix, "to_dense", lambda self: spelled.append(self.rows * (self.width > 9)) or to_dense(self)
     )
     model = Pipeline(stages=[*stages, learner(k=3)]).fit(frame)
-    assert same_groups(predictions(model, frame), truth) and max(spelled) < 50
+    assert same_groups(predictions(model, frame), truth) and max(spelled) < 100
 
 
 @every

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from firesteel.algorithms.clustering.centres import Centres, Tally, check_centres_fit, squares
+from firesteel.algorithms.clustering.far_rows import Start, cost_beyond, reach_of, with_far_rows
 from firesteel.algorithms.clustering.halving import Halves, halve
 from firesteel.algorithms.clustering.held import Rows
 from firesteel.algorithms.clustering.kmeans import SETTLED
@@ -17,8 +18,6 @@ from firesteel.algorithms.clustering.tree import Tree
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.random import salted
-
-_SURPRISE = 1.1  # If the rows cost this much more than the sample foretold, it has missed some far ones.
 
 
 @dataclass(frozen=True)
@@ -37,15 +36,17 @@ class _Census:
     tally: Tally
     sizes: Array
     costs: Array
+    far_cost: float  # of all rows beyond `reach`
 
     @staticmethod
-    def of(tree: Tree, points: Points) -> "_Census":
-        nodes, count = tree.descend(points), len(tree.sizes)
-        costs = np.bincount(nodes, tree.centres.distances(points, nodes) * points.masses, count)
-        return _Census(Tally.of(points, nodes, count), np.bincount(nodes, minlength=count), costs)
+    def of(tree: Tree, reach: float, points: Points) -> "_Census":
+        (nodes, distances), count, masses = tree.locate(points), len(tree.sizes), points.masses
+        sizes, costs = np.bincount(nodes, minlength=count), np.bincount(nodes, distances * masses, count)
+        return _Census(Tally.of(points, nodes, count), sizes, costs, cost_beyond(reach, distances, masses))
 
     def merge(self, other: "_Census") -> "_Census":
-        return _Census(self.tally.merge(other.tally), self.sizes + other.sizes, self.costs + other.costs)
+        sums = self.sizes + other.sizes, self.costs + other.costs, self.far_cost + other.far_cost
+        return _Census(self.tally.merge(other.tally), *sums)
 
 
 def fit_bisecting(data: Dataset[Points], goal: Goal) -> tuple[Tree, bool]:
@@ -53,14 +54,8 @@ def fit_bisecting(data: Dataset[Points], goal: Goal) -> tuple[Tree, bool]:
     size = Size(max(2048, 64 * goal.k), max(4096, 128 * goal.k), max(16384, 512 * goal.k))
     sample = draw(data, size, goal.seed)
     least = math.ceil(goal.least_divisible * (sample.rows if goal.least_divisible < 1 else 1))
-    tree = _grown(None, sample, goal, least)
-    census = _census(data, tree)
-    if not sample.is_whole and census.costs.sum() > _SURPRISE * _Census.of(tree, sample.points).costs.sum():
-        usual = census.costs.sum() / census.tally.weights.sum()
-        sample = draw(data, size, goal.seed, partial(_importance, tree, usual, tree.is_leaf))
-        other = _grown(None, sample, goal, least)
-        if (second := _census(data, other)).costs.sum() < census.costs.sum():
-            tree, census = other, second
+    begin = partial(_start, data, goal, least)
+    tree, census = with_far_rows(begin(sample), partial(draw, data, size, goal.seed), begin)
     leaves = 0
     while True:
         tree, settled = _refined(data, tree, census, goal, least)
@@ -74,13 +69,19 @@ def fit_bisecting(data: Dataset[Points], goal: Goal) -> tuple[Tree, bool]:
         census = _census(data, tree)
 
 
-def _census(data: Rows, tree: Tree) -> _Census:
-    return data.aggregate(partial(_Census.of, tree), _Census.merge)
+def _start(data: Rows, goal: Goal, least: int, sample: Sample) -> Start[tuple[Tree, _Census]]:
+    tree = _grown(None, sample, goal, least)
+    census = _census(data, tree, np.inf if sample.is_whole else reach_of(tree.locate(sample.points)[1]))
+    return Start((tree, census), tree.locate, census.tally.weights, census.costs.sum(), census.far_cost)
+
+
+def _census(data: Rows, tree: Tree, reach: float = np.inf) -> _Census:
+    return data.aggregate(partial(_Census.of, tree, reach), _Census.merge)
 
 
 def _importance(tree: Tree, usual: float, wanted: Array, points: Points) -> Array:
-    nodes = tree.descend(points)
-    return (tree.centres.distances(points, nodes) + usual) * wanted[nodes]
+    nodes, distances = tree.locate(points)
+    return (distances + usual) * wanted[nodes]
 
 
 def _grown(tree: Tree | None, sample: Sample, goal: Goal, least: int) -> Tree:
@@ -111,14 +112,21 @@ def _grown(tree: Tree | None, sample: Sample, goal: Goal, least: int) -> Tree:
 
 
 def _refined(data: Rows, tree: Tree, census: _Census, goal: Goal, least: int) -> tuple[Tree, bool]:
+    """Moving an inner centre sends rows elsewhere, which can raise the cost. Such an update is undone."""
     cost = np.inf
     for remaining in reversed(range(goal.max_iter)):
-        found = census.costs.sum()
-        tree = _pruned(_updated(tree, census, goal.cosine), least)
+        found, updated = census.costs.sum(), _updated(tree, census, goal.cosine)
+        cells = np.vstack([updated.centres.cells[:1], tree.centres.cells[1:]])  # No row goes by the root.
+        unmoved = replace(
+            updated, centres=Centres(cells), costs=np.where(tree.is_leaf, census.costs, updated.costs)
+        )
+        tree = _pruned(updated, least)
         before, cost = min(cost, found), tree.costs[tree.is_leaf].sum()
         if (settled := before - cost <= SETTLED * cost) or not remaining:
             break
         census = _census(data, tree)
+        if census.costs.sum() > found and len(tree.sizes) == len(updated.sizes):
+            return unmoved, True
     return tree, settled
 
 

@@ -69,6 +69,10 @@ class Centres:
         """The first, in a tie."""
         return self.screen(points)[0]
 
+    def locate(self, points: Points) -> tuple[Array, Array]:
+        """Each row's nearest centre, and its squared distance from it."""
+        return (labels := self.nearest(points)), self.distances(points, labels)
+
     def screen(self, points: Points) -> tuple[Array, Array]:
         """Each row's nearest centre, and a margin that is small if another is almost as near."""
         labels, margins = np.empty(len(points), np.int32), np.empty(len(points), np.float32)
@@ -77,6 +81,8 @@ class Centres:
         for span, piece in points.stints(len(self)):
             if isinstance(piece.cells, Sparse):
                 nearest_kernels.screen_sparse(piece.entries, *self._table, labels[span], margins[span])
+                if len(doubtful := np.flatnonzero(labels[span] < 0)):
+                    labels[span][doubtful] = self._measured_nearest(piece.take(doubtful))
             else:
                 nearest_kernels.screen_dense(
                     piece.cells, self.cells, self._narrow, labels[span], margins[span]
@@ -88,6 +94,15 @@ class Centres:
         norms = self._norms if isinstance(points.cells, Sparse) else np.empty((0, 2))
         rows.measure(points.entries, self.cells, norms, labels, out := np.empty(len(points)))
         return out
+
+    def _measured_nearest(self, points: Points) -> Array:
+        """Slow, but exact even where a slot holds huge values in only some of the rows."""
+        labels, least = np.zeros(len(points), np.int32), np.full(len(points), np.inf)
+        for label in range(len(self)):
+            distances = self.distances(points, np.full_like(labels, label))
+            labels[distances < least] = label
+            np.minimum(least, distances, out=least)
+        return labels
 
     @cached_property
     def _narrow(self) -> tuple[Array, float, Array, Array]:

@@ -10,6 +10,7 @@ from firesteel.algorithms.clustering.points import Points
 from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
 from firesteel.core.jit import kernel
+from firesteel.core.room import empty
 
 _TRIALS = 8
 _TABLE_ROWS = 1536  # Up to here, all distances between candidates are worked out at once.
@@ -20,7 +21,7 @@ def choose(candidates: Points, weights: Array, k: int, random: np.random.Generat
     apart = _distances(candidates)
     if len(candidates) > _TABLE_ROWS:
         return _greedy_choice(apart, weights, k, random)
-    table = apart(np.arange(len(candidates)))
+    table = apart(slice(None))  # BLAS halves the work of an array times itself.
     chosen = _greedy_choice(table.__getitem__, weights, k, random)
     for _ in range(_SWAP_ROUNDS if k > 1 else 0):
         if not _swap(table, weights, chosen):
@@ -28,7 +29,7 @@ def choose(candidates: Points, weights: Array, k: int, random: np.random.Generat
     return chosen
 
 
-def _distances(points: Points) -> Callable[[Array], Array]:
+def _distances(points: Points) -> Callable[[Any], Array]:
     """From some of the rows to all of them: squared, and only as exact as a random draw needs."""
     cells: Any = points.cells
     if sparse := isinstance(cells, Sparse):
@@ -37,14 +38,14 @@ def _distances(points: Points) -> Callable[[Array], Array]:
         cells = csr_array(cells.entries[::-1], (len(points), points.width))
         lengths, turned = (cells * cells).sum(axis=1), cells.T.tocsr()
     else:
-        cells = cells - median_of_few(cells)
+        cells = np.subtract(cells, median_of_few(cells), empty(*cells.shape))
         lengths, turned = squares(cells), cells.T
 
-    def from_rows(rows: Array) -> Array:
+    def from_rows(rows: Array | slice) -> Array:
         products = cells[rows] @ turned
         found = lengths[rows, None] + lengths - 2 * (products.toarray() if sparse else products)
         np.maximum(found, 1e-16 * lengths.mean() + 1e-300, out=found)  # They are known to differ.
-        found[np.arange(len(rows)), rows] = 0.0
+        found[np.arange(len(found)), np.arange(len(points))[rows]] = 0.0
         return found
 
     return from_rows

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from firesteel.algorithms.clustering.centres import Centres, Tally, check_centres_fit
+from firesteel.algorithms.clustering.far_rows import Start, reach_of, with_far_rows
 from firesteel.algorithms.clustering.held import Held
 from firesteel.algorithms.clustering.lloyd import Lloyd, Sweep, Update
 from firesteel.algorithms.clustering.points import Points
@@ -15,12 +16,12 @@ from firesteel.algorithms.clustering.seeding import parallel_seeds, random_seeds
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.random import draws, salted
+from firesteel.core.threads import parallel_map
 
 SETTLED = 1e-3  # An update that saves less than this share of the cost changes nothing that matters.
 
 _BORDER_SHARE = 1 / 8
 _MOST_TURNS = 20
-_SURPRISE = 1.05  # If the rows cost this much more than the sample foretold, it has missed some far ones.
 
 
 @dataclass(frozen=True)
@@ -54,28 +55,37 @@ def kmeans(data: Dataset[Points], goal: Goal) -> Fit:
     size = Size(max(1024, 16 * goal.k), max(4096, 64 * goal.k), max(16384, 512 * goal.k))
     if (sample := draw(data, size, goal.seed)).is_whole or not goal.max_iter:
         return fit_here(sample.points, goal)
-    # With few rows to a centre and many slots, each row holds its centre near it, and a fit gets stuck.
-    thin = len(sample.points) < goal.k * sample.points.width
-    fit = _fit_in_turns(data, sample, goal) if thin and not data.remote else fit_here(sample.points, goal)
     data_bytes = 12 * (len(sample.points.values) + 1) * sample.rows / len(sample.points)
-    centres, share = Centres(fit.centres), min(_BORDER_SHARE, data.task_bytes / data_bytes)
-    sweep = Sweep.over(data, centres, share, with_cost=True)
-    if (goal.init_steps or len(centres) < goal.k) and sweep.cost > _SURPRISE * fit.cost:
-        sample = draw(data, size, goal.seed, partial(_costs, centres, sweep.cost / sweep.tally.weights.sum()))
-        other = Centres(fit_here(sample.points, goal).centres)
-        if (second := Sweep.over(data, other, share, with_cost=True)).cost < sweep.cost:
-            centres, sweep = other, second
+    share = min(_BORDER_SHARE, data.task_bytes / data_bytes)
+    begin = partial(_start, data, goal, share)
+    centres, sweep = (start := begin(sample)).found
+    if goal.init_steps or len(centres) < goal.k:
+        centres, sweep = with_far_rows(start, partial(draw, data, size, goal.seed), begin)
     return Fit.of(Lloyd(goal.max_iter, goal.tol, goal.cosine, share).run(data, centres, sweep), sweep.cost)
 
 
 def fit_here(points: Points, goal: Goal) -> Fit:
     """On rows that the driver holds."""
+    last = _iterate_here(points, goal)
+    return Fit.of(last, float(_held_distances(last.centres, points) @ points.masses))
+
+
+def _start(data: Dataset[Points], goal: Goal, share: float, sample: Sample) -> Start[tuple[Centres, Sweep]]:
+    # With few rows to a centre and many slots, each row holds its centre near it, and a fit gets stuck.
+    if len(sample.points) < goal.k * sample.points.width and not data.remote:
+        centres = _iterate_in_turns(data, sample, goal)
+    else:
+        centres = _iterate_here(sample.points, goal).centres
+    sweep = Sweep.over(data, centres, share, reach_of(_held_distances(centres, sample.points)))
+    return Start((centres, sweep), centres.locate, sweep.tally.weights, sweep.cost, sweep.far_cost)
+
+
+def _iterate_here(points: Points, goal: Goal) -> Update:
     held = Held(points, len(seeds := _seeds(points, goal)))
-    last = Lloyd(goal.max_iter, goal.tol, goal.cosine, 0.0).run(held, seeds)
-    return Fit.of(last, _cost(held, last.centres))
+    return Lloyd(goal.max_iter, goal.tol, goal.cosine, 0.0).run(held, seeds)
 
 
-def _fit_in_turns(data: Dataset[Points], sample: Sample, goal: Goal) -> Fit:
+def _iterate_in_turns(data: Dataset[Points], sample: Sample, goal: Goal) -> Centres:
     """Each update reads other rows, about as many as the sample has."""
     centres, turns = _seeds(sample.points, goal), max(sample.rows // len(sample.points), 2)
     for update in range(min(goal.max_iter, _MOST_TURNS)):
@@ -85,7 +95,7 @@ def _fit_in_turns(data: Dataset[Points], sample: Sample, goal: Goal) -> Fit:
         for points, labels in others:
             tally.add(points, labels)
         centres = Centres(tally.means(centres.cells, goal.cosine)[0])
-    return Fit.of(Update(centres), _cost(Held(sample.points, len(centres)), centres))
+    return centres
 
 
 def _turn(centres: Centres, seed: int, turns: int, turn: int, points: Points) -> list[tuple[Points, Array]]:
@@ -96,15 +106,14 @@ def _turn(centres: Centres, seed: int, turns: int, turn: int, points: Points) ->
 def _seeds(points: Points, goal: Goal) -> Centres:
     k, random = min(goal.k, len(points)), np.random.default_rng(salted(goal.seed, "first centres"))
     check_centres_fit(k, points.width)
-    steps = goal.init_steps
-    return Centres(
-        parallel_seeds(points, k, steps, goal.cosine, random) if steps else random_seeds(points, k, random)
+    (narrow, slots), steps = points.narrowed(), goal.init_steps
+    seeds = (
+        parallel_seeds(narrow, k, steps, goal.cosine, random) if steps else random_seeds(narrow, k, random)
     )
+    (cells := np.zeros((len(seeds), points.width)))[:, slots] = seeds
+    return Centres(cells)
 
 
-def _cost(held: Held, centres: Centres) -> float:
-    return held.aggregate(lambda points: float(_costs(centres, 0.0, points) @ points.masses), operator.add)
-
-
-def _costs(centres: Centres, extra: float, points: Points) -> Array:
-    return centres.distances(points, centres.nearest(points)) + extra
+def _held_distances(centres: Centres, points: Points) -> Array:
+    pieces = Held(points, len(centres), summaries=False).pieces
+    return np.concatenate([distances for _, distances in parallel_map(centres.locate, pieces)])

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firesteel.algorithms.clustering.centres import Centres, Tally
+from firesteel.algorithms.clustering.far_rows import cost_beyond
 from firesteel.algorithms.clustering.held import Held, Rows
 from firesteel.algorithms.clustering.points import Points
 from firesteel.core.arrays import Array
@@ -27,26 +28,31 @@ class Sweep:
 
     tally: Tally
     border: list[tuple[Points, Array]]
-    cost: float
+    cost: float = 0.0
+    far_cost: float = 0.0
 
     @staticmethod
-    def over(data: Rows, centres: Centres, share: float, *, with_cost: bool = False) -> "Sweep":
-        """`share` is that of the rows to take for the border."""
-        return data.aggregate(partial(Sweep._of, centres, share, with_cost), Sweep._merge)
+    def over(data: Rows, centres: Centres, share: float, reach: float | None = None) -> "Sweep":
+        """`share` is that of the rows to take for the border. Costs need `reach`, where far rows begin."""
+        return data.aggregate(partial(Sweep._of, centres, share, reach), Sweep._merge)
 
     @staticmethod
-    def _of(centres: Centres, share: float, with_cost: bool, points: Points) -> "Sweep":
+    def _of(centres: Centres, share: float, reach: float | None, points: Points) -> "Sweep":
         (labels, margins), border = centres.screen(points), []
         if share and len(centres) > 1:
             glance = margins[:: len(points) // 1000 | 1]
             limit = np.partition(glance, place := int(share * len(glance)))[place]
             if len(near := np.flatnonzero(margins < limit)):
                 border = [(points.take(near), labels.take(near))]
-        cost = float(centres.distances(points, labels) @ points.masses) if with_cost else np.nan
-        return Sweep(Tally.of(points, labels, len(centres)), border, cost)
+        sweep = Sweep(Tally.of(points, labels, len(centres)), border)
+        if reach is not None:
+            distances, masses = centres.distances(points, labels), points.masses
+            sweep.cost, sweep.far_cost = float(distances @ masses), cost_beyond(reach, distances, masses)
+        return sweep
 
     def _merge(self, other: "Sweep") -> "Sweep":
-        return Sweep(self.tally.merge(other.tally), self.border + other.border, self.cost + other.cost)
+        costs = self.cost + other.cost, self.far_cost + other.far_cost
+        return Sweep(self.tally.merge(other.tally), self.border + other.border, *costs)
 
 
 class Update(NamedTuple):

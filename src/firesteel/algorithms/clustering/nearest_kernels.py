@@ -131,7 +131,7 @@ def tabulate(centres: Array, table: Array, halves: Array) -> float:
 def screen_sparse(
     entries: Any, table: Array, halves: Array, shift: float, labels: Array, margins: Array
 ) -> None:
-    """`shift` is the squared length of the table's origin."""
+    """`shift` is the squared length of the table's origin. The label is -1 if rounding hides the answer."""
     starts, indices, values = entries
     scores = np.empty(len(halves))
     for row in range(len(labels)):
@@ -164,5 +164,7 @@ def screen_sparse(
         for centre in range(len(scores)):
             ranks = _ranked(ranks, scores[centre], centre)
         best, second, place = ranks
-        gap = second - best
-        labels[row], margins[row] = place, gap * (gap / (abs(length + 2 * best) + 2 * gap))
+        gap, distance = second - best, abs(length + 2 * best)
+        slack = 2.0**-46 * (abs(halves[place]) + abs(best))
+        labels[row] = -1 if gap <= slack and slack > 1e-12 * distance else place
+        margins[row] = gap * (gap / (distance + 2 * gap))

@@ -110,6 +110,15 @@ class Points:
         for piece in self.pieces(-(-len(self.values) * work // _LONGEST_CALL)):
             yield slice(low, low := low + len(piece)), piece
 
+    def narrowed(self) -> tuple["Points", Array | slice]:
+        """Without the slots in which no row stores anything, and the slots that are left."""
+        if not isinstance(cells := self.cells, Sparse) or not len(cells.indices):
+            return self, slice(None)
+        (used := np.zeros(self.width, bool))[cells.indices] = True
+        places, slots = used.cumsum(dtype=np.int32) - 1, np.flatnonzero(used)
+        narrow = Sparse(cells.starts, places.take(cells.indices), cells.values, len(slots))
+        return replace(self, cells=narrow), slots
+
     def divided(self, divisors: Array) -> "Points":
         """Each row over its own divisor."""
         if isinstance(self.cells, Sparse):

@@ -1,7 +1,6 @@
 """The first centres of k-means, from rows that the driver holds. There may be fewer than k distinct ones."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -39,12 +38,11 @@ def parallel_seeds(points: Points, k: int, steps: int, cosine: bool, random: np.
     Before that, each moves to the mean of its rows, unless dense candidates would take too much room.
     """
     cover, step = _Cover(points, pick(points.masses, 1, random)), 0
+    count = max(_OVERSAMPLING * k, _FEWEST_CANDIDATES)
     while step < steps or len(cover.distinct()[0]) < k:
-        if not len(
-            drawn := pick(points.masses * cover.distances, max(_OVERSAMPLING * k, _FEWEST_CANDIDATES), random)
-        ):
+        if not len(drawn := pick(costs := points.masses * cover.distances, count, random)):
             break
-        cover.add(drawn)
+        cover.add(np.union1d(drawn, [costs.argmax()]))  # Chance alone often passes over a rare group.
         step += 1
     rows, weights = cover.distinct()
     candidates = points.take(rows)
@@ -66,8 +64,8 @@ class _Cover:
 
     def add(self, rows: Array) -> None:
         for batch in np.array_split(rows, min(len(rows), 1 + len(rows) * self.points.width // _BATCH_CELLS)):
-            nearest = partial(_nearest, Centres(self.points.take(batch).to_dense()))
-            found = parallel_map(nearest, Held(self.points, len(batch), summaries=False).pieces)
+            centres = Centres(self.points.take(batch).to_dense())
+            found = parallel_map(centres.locate, Held(self.points, len(batch), summaries=False).pieces)
             labels, distances = map(np.concatenate, zip(*found))
             self.owners = np.where(distances < self.distances, batch[labels], self.owners)
             np.minimum(self.distances, distances, out=self.distances)
@@ -76,7 +74,3 @@ class _Cover:
         """The candidates that some row is nearest to, and the weight of those rows."""
         weights = np.bincount(self.owners, self.points.masses)
         return (rows := np.flatnonzero(weights)), weights[rows]
-
-
-def _nearest(centres: Centres, points: Points) -> tuple[Array, Array]:
-    return (labels := centres.nearest(points)), centres.distances(points, labels)

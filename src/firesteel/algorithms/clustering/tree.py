@@ -63,6 +63,10 @@ class Tree:
         _descend(points.entries, self.children, *self._planes, nodes := np.zeros(len(points), np.int32))
         return nodes
 
+    def locate(self, points: Points) -> tuple[Array, Array]:
+        """The node at which each row ends, and its squared distance from that node's centre."""
+        return (nodes := self.descend(points)), self.centres.distances(points, nodes)
+
     def clusters(self, points: Points) -> Array:
         """The number of each row's leaf."""
         return self.numbers.take(self.descend(points))
