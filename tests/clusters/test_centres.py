@@ -110,10 +110,17 @@ def test_a_fit_that_is_cut_short_says_so():
     assert model.summary.numIter == 1
 
 
-def test_wide_rows_whose_groups_a_sample_cannot_tell_apart():
-    cells, truth = blobs(12_000, 300, 10, apart=0.2)
-    best = sum(np.var(cells[truth == group], axis=0).sum() * (truth == group).sum() for group in range(10))
-    assert KMeans(k=10).fit(table(cells)).summary.trainingCost < 1.005 * best
+@pytest.mark.parametrize(("rows", "k"), [(12_000, 10), (60_000, 100)])
+def test_wide_rows_whose_groups_a_sample_cannot_tell_apart(rows, k):
+    cells, truth = blobs(rows, 384, k, apart=0.2)
+    best = sum(np.var(cells[truth == group], axis=0).sum() * (truth == group).sum() for group in range(k))
+    assert KMeans(k=k, seed=1).fit(table(cells)).summary.trainingCost < 1.003 * best
+
+
+def test_a_few_far_wide_rows_keep_their_centre():
+    cells, truth = blobs(9000, 400, 7, apart=1.0)
+    cells[:2], truth[:2] = 50.0, 7
+    assert same_groups(predictions(KMeans(k=8).fit(table(cells)), table(cells)), truth)
 
 
 def test_random_centres_start_as_rows():

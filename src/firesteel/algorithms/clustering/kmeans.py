@@ -1,21 +1,21 @@
 """k-means. Its start comes from a sample, so that few passes over all rows are left to make."""
 
-import operator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from firesteel.algorithms.clustering.centres import Centres, Tally, check_centres_fit
+from firesteel.algorithms.clustering.centres import Centres, check_centres_fit
 from firesteel.algorithms.clustering.far_rows import Start, reach_of, with_far_rows
 from firesteel.algorithms.clustering.held import Held
 from firesteel.algorithms.clustering.lloyd import Lloyd, Sweep, Update
 from firesteel.algorithms.clustering.points import Points
 from firesteel.algorithms.clustering.sampling import Sample, Size, draw
 from firesteel.algorithms.clustering.seeding import parallel_seeds, random_seeds
+from firesteel.algorithms.clustering.turns import in_turns
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
-from firesteel.core.random import draws, salted
+from firesteel.core.random import salted
 from firesteel.core.threads import parallel_map
 
 SETTLED = 1e-3  # An update that saves less than this share of the cost changes nothing that matters.
@@ -71,9 +71,11 @@ def fit_here(points: Points, goal: Goal) -> Fit:
 
 
 def _start(data: Dataset[Points], goal: Goal, share: float, sample: Sample) -> Start[tuple[Centres, Sweep]]:
-    # With few rows to a centre and many slots, each row holds its centre near it, and a fit gets stuck.
     if len(sample.points) < goal.k * sample.points.width and not data.remote:
-        centres = _iterate_in_turns(data, sample, goal)
+        seeds, turns = _seeds(sample.points, goal), max(sample.rows // len(sample.points), 2)
+        # A turn is worth less if it spends more on the centres than on its rows.
+        most = _MOST_TURNS if len(sample.points.values) > seeds.cells.size else _MOST_TURNS // 2
+        centres = in_turns(data, seeds, turns, min(goal.max_iter, most), goal.seed, goal.cosine)
     else:
         centres = _iterate_here(sample.points, goal).centres
     sweep = Sweep.over(data, centres, share, reach_of(_held_distances(centres, sample.points)))
@@ -83,24 +85,6 @@ def _start(data: Dataset[Points], goal: Goal, share: float, sample: Sample) -> S
 def _iterate_here(points: Points, goal: Goal) -> Update:
     held = Held(points, len(seeds := _seeds(points, goal)))
     return Lloyd(goal.max_iter, goal.tol, goal.cosine, 0.0).run(held, seeds)
-
-
-def _iterate_in_turns(data: Dataset[Points], sample: Sample, goal: Goal) -> Centres:
-    """Each update reads other rows, about as many as the sample has."""
-    centres, turns = _seeds(sample.points, goal), max(sample.rows // len(sample.points), 2)
-    for update in range(min(goal.max_iter, _MOST_TURNS)):
-        turn = partial(_turn, centres, goal.seed, turns, update % turns)
-        (points, labels), *others = data.aggregate(turn, operator.add)
-        tally = Tally.of(points, labels, len(centres))  # One for each block would cost more than its rows.
-        for points, labels in others:
-            tally.add(points, labels)
-        centres = Centres(tally.means(centres.cells, goal.cosine)[0])
-    return centres
-
-
-def _turn(centres: Centres, seed: int, turns: int, turn: int, points: Points) -> list[tuple[Points, Array]]:
-    points = points.take(np.flatnonzero(draws(points.keys, seed, "turns") % np.uint64(turns) == turn))
-    return [(points, centres.nearest(points))]
 
 
 def _seeds(points: Points, goal: Goal) -> Centres:

@@ -50,7 +50,9 @@ def parallel_seeds(points: Points, k: int, steps: int, cosine: bool, random: np.
         tally = Tally.of(points, rows.searchsorted(cover.owners).astype(np.int32), len(rows))
         candidates = replace(candidates, cells=tally.means(candidates.to_dense(), cosine)[0])
     if len(rows) > k:
-        candidates = candidates.take(choose(candidates, weights / weights.max(), k, random))
+        chosen = choose(candidates, weights / weights.max(), k, random)
+        # In many slots, a mean of many rows would take all rows from a mean of few, so rows start as equals.
+        candidates = points.take(rows[chosen]) if len(points) < k * points.width else candidates.take(chosen)
     return candidates.to_dense()
 
 
