@@ -66,7 +66,7 @@ class LinearLearner(Predictor[M]):
         if math.isinf(strength):
             raise IllegalArgumentException("regParam is inf. It must be finite.")
         standardise = self._setting("standardization", True) or not strength
-        limits = self.getOrDefault("maxIter"), self.getOrDefault("tol")
+        limits: tuple[int, float] = self.getOrDefault("maxIter"), self.getOrDefault("tol")
         return Tuning(strength * share, strength * (1 - share), standardise, *limits)
 
     def _setting(self, name: str, otherwise: T) -> T:

@@ -1,11 +1,44 @@
-"""The training summary that a fitted model keeps."""
+"""What every summary shares, and the training summary that a fitted model keeps."""
 
+from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 from firesteel.core.errors import NotAvailable
+from firesteel.engine import Frame, open_frame
 from firesteel.ml.param import ParamMap, Params
+from firesteel.ml.stage import RowModel
 
+M = TypeVar("M", bound=RowModel)
 S = TypeVar("S")
+
+
+class Summary(Generic[M]):
+    """A model on some rows, which are not yet transformed. Its parameters are copied as they stand."""
+
+    def __init__(self, model: M, dataset: Any, *needed: str) -> None:
+        """`needed` are the parameters of further outputs to keep, even if the user has switched them off."""
+        self._model, self._input = model.copy(), open_frame(dataset)
+        for name in ("predictionCol", *needed):
+            if model.hasParam(name) and not model.getOrDefault(name):
+                self._model._set(**{name: f"{name.removesuffix('Col')}_{model.uid}"})
+
+    @cached_property
+    def _scored(self) -> Frame:
+        return self._model._apply(self._input)
+
+    @property
+    def _weight_col(self) -> str | None:
+        """Rows that lack the column used in training count once."""
+        return next((name for name in self._model._named_by("weightCol") if name in self._input.schema), None)
+
+    @cached_property
+    def predictions(self) -> Any:
+        """The rows with the model's columns added, as the kind of frame that they came in."""
+        return self._scored.native()
+
+    @property
+    def predictionCol(self) -> str:
+        return self._model.getOrDefault("predictionCol")
 
 
 class HasSummary(Params, Generic[S]):

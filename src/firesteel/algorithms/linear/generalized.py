@@ -78,7 +78,9 @@ class _Problem:
         variance = labels.squares[0] / labels.weight
         self.typical = typical = _typical(response, labels.mean[0], variance)
         self.restricted = isinstance(link, PowerLink) and link.power != 0  # Some scores stand for no mean.
-        self.space = Space(overview, intercept, size=abs(link.score(typical)) if self.restricted else 1.0)
+        self.space = Space(
+            overview, intercept, size=abs(float(link.score(typical))) if self.restricted else 1.0
+        )
         # The loss lacks its constant, so its size comes from how much the labels vary.
         rarer = min(typical, 1 - typical) if isinstance(link, ShareLink) else typical
         unit = min(max(variance / 2, 1e-6 * rarer**2), rarer**2) / response.family.variance(typical)

@@ -59,7 +59,8 @@ class Space:
         self.overview, self.outputs, self.bounded, self.first = overview, outputs, bool(bounds), int(scaled)
         self.size = size
         unbounded = np.full((outputs, len(moments.mean) + 1), np.inf)
-        self.lower, self.upper = bounds if bounds else (-unbounded, unbounded)
+        limits: tuple[Array, Array] = bounds or (-unbounded, unbounded)
+        self.lower, self.upper = limits
         std = np.append(moments.std if std is None else std, float(intercept))
         # A constant feature gets a coefficient of zero, unless its bounds forbid that.
         std[:-1][(std == 0)[:-1] & ((self.lower > 0) | (self.upper < 0)).any(axis=0)[:-1]] = 1.0

@@ -12,9 +12,10 @@ from firesteel.core.arrays import Array
 from firesteel.core.matrix import Matrix
 from firesteel.core.schema import Schema
 from firesteel.engine import Frame
-from firesteel.ml.classification.summary import BinaryClassificationSummary, HasSummary, TrainingSummary
+from firesteel.ml.classification.summary import BinaryClassificationSummary, TrainingSummary
 from firesteel.ml.factorization import MachineLearner, MachineModel
 from firesteel.ml.predictor import ClassificationModel, Classifier, ClassifierParams
+from firesteel.ml.summary import HasSummary
 
 
 class FMClassificationSummary(BinaryClassificationSummary):

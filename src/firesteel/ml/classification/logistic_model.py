@@ -19,11 +19,11 @@ from firesteel.core.vectors import DenseVector, SparseVector, Vector, vector_fro
 from firesteel.ml.classification.logistic_params import LogisticRegressionParams
 from firesteel.ml.classification.summary import (
     BinaryLogisticRegressionSummary,
-    HasSummary,
     LogisticRegressionSummary,
     LogisticRegressionTrainingSummary,
 )
 from firesteel.ml.predictor import ClassificationModel
+from firesteel.ml.summary import HasSummary
 from firesteel.store.folder import Folder
 
 

@@ -20,12 +20,13 @@ from firesteel.core.memory import check_fits
 from firesteel.core.schema import VECTOR, Schema
 from firesteel.core.vectors import DenseVector, Vector, vector_from_struct, vector_to_struct
 from firesteel.engine import Frame
-from firesteel.ml.classification.summary import ClassificationSummary, HasSummary, TrainingSummary
+from firesteel.ml.classification.summary import ClassificationSummary, TrainingSummary
 from firesteel.ml.networks import NetworkLearner
 from firesteel.ml.param import Param, TypeConverters, one_of, param
 from firesteel.ml.param.converters import Rule
 from firesteel.ml.param.shared import HasBlockSize, HasMaxIter, HasSeed, HasSolver, HasStepSize, HasTol
 from firesteel.ml.predictor import ClassificationModel, Classifier, ProbabilityParams
+from firesteel.ml.summary import HasSummary
 from firesteel.store.folder import Folder
 
 if TYPE_CHECKING:

@@ -21,50 +21,30 @@ from firesteel.algorithms.metrics.outcomes import Outcomes, f_measure
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.errors import blame
-from firesteel.engine import Frame, open_frame
 from firesteel.ml.evaluation import outcomes
 from firesteel.ml.predictor import ScoringModel
-from firesteel.ml.summary import HasSummary as HasSummary
+from firesteel.ml.summary import Summary
 
 MOST_CURVE_POINTS = 100_000
 
 
-class ClassificationSummary:
+class ClassificationSummary(Summary[ScoringModel]):
     """A classifier's quality on some rows. Each `ByLabel` list is in the order of `labels`."""
 
     def __init__(self, model: ScoringModel, dataset: Any) -> None:
-        self._model, self._input = model.copy(), open_frame(dataset)
         self._scored_by = "probabilityCol" if model.hasParam("probabilityCol") else "rawPredictionCol"
-        for name in ("predictionCol", self._scored_by):
-            if not model.getOrDefault(name):  # The user switched it off, but the metrics need it.
-                self._model._set(**{name: f"{name.removesuffix('Col')}_{model.uid}"})
-
-    @cached_property
-    def _scored(self) -> Frame:
-        return self._model._apply(self._input)
+        super().__init__(model, dataset, self._scored_by)
 
     @contextmanager
     def _measuring(self) -> Iterator[str | None]:
-        """Gives the weight column. As in Spark, rows that lack the one used in training count once."""
-        weight = next(
-            (name for name in self._model._named_by("weightCol") if name in self._input.schema), None
-        )
-        with blame(type(self).__name__), outcomes.explain_no_rows(weight):
-            yield weight
+        """Gives the weight column."""
+        with blame(type(self).__name__), outcomes.explain_no_rows(self._weight_col):
+            yield self._weight_col
 
     @cached_property
     def _confusion(self) -> Confusion:
         with self._measuring() as weight:
             return Confusion.of(outcomes.classes(self._scored, self.predictionCol, self.labelCol, weight))
-
-    @cached_property
-    def predictions(self) -> Any:
-        """The rows with the model's columns added, as the kind of frame that they came in."""
-        return self._scored.native()
-
-    @property
-    def predictionCol(self) -> str:
-        return self._model.getPredictionCol()
 
     @property
     def labelCol(self) -> str:

@@ -14,12 +14,12 @@ from firesteel.engine import Frame
 from firesteel.ml.classification.summary import (
     BinaryRandomForestClassificationSummary,
     BinaryRandomForestClassificationTrainingSummary,
-    HasSummary,
     RandomForestClassificationSummary,
     RandomForestClassificationTrainingSummary,
 )
 from firesteel.ml.predictor import ClassificationModel, Classifier
 from firesteel.ml.regression.trees import DecisionTreeRegressionModel
+from firesteel.ml.summary import HasSummary
 from firesteel.ml.tree.boosting import BoostedModel, Booster
 from firesteel.ml.tree.learner import TreeLearner
 from firesteel.ml.tree.models import DecisionTreeModel, ForestModel, TreesModel

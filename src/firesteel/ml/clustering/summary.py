@@ -8,20 +8,15 @@ import numpy as np
 from firesteel.core.errors import blame
 from firesteel.engine import Frame
 from firesteel.ml.clustering.base import ClusteringModel
+from firesteel.ml.summary import Summary
 
 
-class ClusteringSummary:
+class ClusteringSummary(Summary[ClusteringModel]):
     """How a model divides the rows that it was fitted on."""
 
     def __init__(self, model: ClusteringModel, frame: Frame, iterations: int) -> None:
-        self._model, self._input, self._iterations = model.copy(), frame, iterations
-        for name in ("predictionCol", "probabilityCol"):
-            if model.hasParam(name) and not model.getOrDefault(name):  # The user switched it off.
-                self._model._set(**{name: f"{name.removesuffix('Col')}_{model.uid}"})
-
-    @cached_property
-    def _scored(self) -> Frame:
-        return self._model._apply(self._input)
+        super().__init__(model, frame, "probabilityCol")
+        self._iterations = iterations
 
     @cached_property
     def _objective(self) -> float:
@@ -31,15 +26,6 @@ class ClusteringSummary:
     def _only(self, name: str) -> Any:
         quoted = name.replace("`", "``")
         return self._scored.query(f"SELECT `{quoted}` FROM __THIS__").native()
-
-    @cached_property
-    def predictions(self) -> Any:
-        """The rows with the model's columns added, as the kind of frame that they came in."""
-        return self._scored.native()
-
-    @property
-    def predictionCol(self) -> str:
-        return self._model.getPredictionCol()
 
     @property
     def featuresCol(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,31 +16,18 @@ from firesteel.core.errors import blame
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field
 from firesteel.core.threads import one_blas_thread
-from firesteel.engine import Frame, open_frame
 from firesteel.ml import columns
 from firesteel.ml.evaluation import outcomes
 from firesteel.ml.linear_model import LinearModel
+from firesteel.ml.summary import Summary
 
 M = TypeVar("M", bound=LinearModel)
 
 
-class RegressorSummary(Generic[M]):
-    """`dataset` is not yet transformed. The model's parameters are copied as they stand."""
-
+class RegressorSummary(Summary[M]):
     def __init__(self, model: M, dataset: Any) -> None:
-        self._model, self._input = model.copy(), open_frame(dataset)
+        super().__init__(model, dataset)
         self._intercept: bool = model.getOrDefault("fitIntercept")
-        if not model.getPredictionCol():  # The user switched it off, but the metrics need it.
-            self._model._set(predictionCol=f"prediction_{model.uid}")
-
-    @cached_property
-    def _scored(self) -> Frame:
-        return self._model._apply(self._input)
-
-    @property
-    def _weight_col(self) -> str | None:
-        """Rows that lack the column used in training count once."""
-        return next((name for name in self._model._named_by("weightCol") if name in self._input.schema), None)
 
     @contextmanager
     def _measuring(self) -> Iterator[Dataset[Outcomes]]:
@@ -63,15 +50,6 @@ class RegressorSummary(Generic[M]):
 
         frame = self._scored.apply([Operation(inputs, (output,), run, stage=stage)])
         return frame.query(f"SELECT `{output.name}` AS {name} FROM __THIS__").native()
-
-    @cached_property
-    def predictions(self) -> Any:
-        """The rows with the model's columns added, as the kind of frame that they came in."""
-        return self._scored.native()
-
-    @property
-    def predictionCol(self) -> str:
-        return self._model.getPredictionCol()
 
     @property
     def numInstances(self) -> int:
