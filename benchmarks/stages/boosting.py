@@ -14,7 +14,7 @@ from benchmarks.stages import Job, Race
 from firesteel.core.threads import thread_count
 from firesteel.core.vector_columns import matrix_from_arrow
 
-TREES, DEPTH, BINS = 100, 5, 32
+DEPTH, BINS = 5, 32
 
 
 def _arrival_delays() -> tables.Table:
@@ -41,6 +41,7 @@ class _Problem:
     load: Callable[[], tables.Table]
     classify: bool
     step: float = 0.05  # which is about the peers' learning rate of 0.1
+    trees: int = 100
 
     @cached_property
     def source(self) -> tables.Table:
@@ -84,7 +85,9 @@ class _Problem:
     def make(self, ml: Any) -> Any:
         """With LightGBM's default of 20 rows a leaf."""
         kind = ml.GBTClassifier if self.classify else ml.GBTRegressor
-        return kind(maxIter=TREES, maxDepth=DEPTH, maxBins=BINS, stepSize=self.step, minInstancesPerNode=20)
+        return kind(
+            maxIter=self.trees, maxDepth=DEPTH, maxBins=BINS, stepSize=self.step, minInstancesPerNode=20
+        )
 
     def score(self, predicted: np.ndarray) -> str:
         from sklearn.metrics import log_loss, roc_auc_score
@@ -118,7 +121,7 @@ class _Problem:
 
         def fit() -> Callable[[], str]:
             data = lightgbm.Dataset(x, y, categorical_feature=list(range(len(self.arity))))
-            model = lightgbm.train(settings, data, TREES)
+            model = lightgbm.train(settings, data, self.trees)
             return lambda: self.score(np.asarray(model.predict(_cells(self.test))))
 
         return fit
@@ -134,7 +137,7 @@ class _Problem:
         def fit() -> Callable[[], str]:
             data = xgboost.QuantileDMatrix(x, y, feature_types=kinds, enable_categorical=True, **shared)
             model = xgboost.train(
-                {"objective": objective, "max_depth": DEPTH, "eta": 0.1, **shared}, data, TREES
+                {"objective": objective, "max_depth": DEPTH, "eta": 0.1, **shared}, data, self.trees
             )
             return lambda: self.score(model.inplace_predict(_cells(self.test)))
 
@@ -164,4 +167,6 @@ RACES = [
     _Problem(tables.wide, classify=True, step=0.1).race("GBTClassifier-wide", 80_000),
     _Problem(_arrival_delays, classify=False).race("GBTRegressor", 244_737),
     _Problem(_distinct_rows, classify=False, step=0.1).race("GBTRegressor-distinct", 300_000, 3_000_000),
+    # Few enough that both libraries finish with every level summed on the executors.
+    _Problem(_distinct_rows, False, 0.1, trees=10).race("GBTRegressor-10-trees", 300_000, 3_000_000),
 ]

@@ -81,4 +81,5 @@ def _race(name: str, table: Any, truth: Callable[[Array], Array], rows: int, k: 
 RACES = [
     _race("PowerIterationClustering", communities, lambda ids: ids % 3, 3_000_000, 3, spark_rows=3_000_000),
     _race("PowerIterationClustering, digits", digits, _digit, 900_000, 10),
+    _race("PowerIterationClustering, digits, few edges", digits, _digit, 180_000, 10),
 ]

@@ -46,8 +46,8 @@ def run(race: Race, rows: int, takes_part: Callable[[str], bool]) -> str:
     for name, frame in frames(table).items():
         if name == "Arrow" or takes_part(name):
             times[name], result = timed(partial(job, frame()), 0.5)
-    if race.quality:
-        notes["ours"] = race.quality(result, table)
+        if name == "Arrow" and race.quality:
+            notes["ours"] = race.quality(result, table)
     peers = {}
     for name, prepare in race.peers.items():
         peers[name], result = timed(prepare(table), 0.5)

@@ -149,6 +149,7 @@ def _explicit_race(name: str, **settings: Any) -> Race:
         1_800_000,
         lambda ml: ml.ALS(seed=0, **settings),
         quality=_held_out_error,
+        spark_rows=1_800_000,  # No Python peer has these modes.
         fit_only=True,
     )
 
