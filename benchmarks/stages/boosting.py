@@ -85,8 +85,10 @@ class _Problem:
     def make(self, ml: Any) -> Any:
         """With LightGBM's default of 20 rows a leaf."""
         kind = ml.GBTClassifier if self.classify else ml.GBTRegressor
+        # MLlib refuses fewer bins than a column has categories.
+        bins = max([BINS, *map(int, self.arity)]) if kind.__module__.startswith("pyspark") else BINS
         return kind(
-            maxIter=self.trees, maxDepth=DEPTH, maxBins=BINS, stepSize=self.step, minInstancesPerNode=20
+            maxIter=self.trees, maxDepth=DEPTH, maxBins=bins, stepSize=self.step, minInstancesPerNode=20
         )
 
     def score(self, predicted: np.ndarray) -> str:

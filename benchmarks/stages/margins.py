@@ -39,10 +39,10 @@ def our_accuracy(model: Any, table: pa.Table) -> str:
 
 
 def on_spark(name: str, expression: str) -> Callable[[Any, Any], str]:
-    """The mean of an expression over the first rows."""
+    """The mean of an expression over the rows."""
 
     def quality(model: Any, frame: Any) -> str:
-        scored = model.transform(frame.limit(100_000))
+        scored = model.transform(frame)
         return f"{name} {scored.selectExpr(f'avg({expression})').first()[0]:.4f}"
 
     return quality
