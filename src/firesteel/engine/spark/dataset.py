@@ -95,8 +95,9 @@ class SparkDataset(Dataset[B]):
         with ExitStack() as cleanup:
             stored = self._written().persist()
             cleanup.callback(stored.unpersist)
-            data, size = _settled(stored, stored.unpersist)
-            if isinstance(data, SparkDataset) and size > self.task_bytes and is_allowed(stored.sparkSession):
+            data, carried = _settled(stored, stored.unpersist)
+            heavy = carried > self.task_bytes // 2
+            if isinstance(data, SparkDataset) and heavy and is_allowed(stored.sparkSession):
                 data = replace(data, shelf=(shelf := Shelf(stored)))
                 cleanup.callback(shelf.clear, _release)
             yield data
@@ -147,22 +148,23 @@ class SparkDataset(Dataset[B]):
 
 
 def _settled(stored: Any, release: Callable[[], Any]) -> tuple[Dataset[Any], int]:
-    """The records and their bytes. If they are few enough they come to the driver, where a pass needs no job.
+    """The records, and about how many packed bytes a task carries.
 
-    They are released unless the result reads them, so after an error too.
+    If they are few enough they come to the driver, where a pass needs no job. They are released unless the
+    result reads them, so after an error too.
     """
     with ExitStack() as cleanup:
         cleanup.callback(release)
-        census = stored.agg(F.min("position"), F.max("position"), F.sum("size"))
-        ((low, high, size),) = run_job(stored.sparkSession, "prepare blocks", census.collect)
+        census = stored.agg(F.min("position"), F.max("position"), F.sum("size"), F.count("*"))
+        ((low, high, size, chunks),) = run_job(stored.sparkSession, "prepare blocks", census.collect)
         data: SparkDataset[Any] = SparkDataset(stored, records.read, positions=(high or 0) + 1)
         if low == records.FAILED:
             data._fetch(stored.where(F.col("position") == records.FAILED), "fetch the error")
         if size and size > data._setting(*COLLECT_LIMIT):
             cleanup.pop_all()
-            return data, size
+            return data, chunks * records.CHUNK_BYTES // (high + 1)
         blocks = data._fetch(stored, "collect small data")
-    return LocalDataset(lambda: blocks), size or 0
+    return LocalDataset(lambda: blocks), 0
 
 
 def _release(frame: Any, read: worker.Reader) -> None:
