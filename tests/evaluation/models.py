@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from firesteel.core.schema import VECTOR
 from firesteel.core.vectors import vector_to_struct
+from firesteel.ml.param.shared import HasWeightCol
 from firesteel.ml.predictor import ClassificationModel
 
 
@@ -26,7 +27,7 @@ class Votes(ClassificationModel):
         return lambda raw: raw / raw.sum(axis=1, keepdims=True)
 
 
-class Logistic(ClassificationModel):
+class Logistic(ClassificationModel, HasWeightCol):
     numClasses = 2
 
     def __init__(self, coefficients, intercept, **values):
