@@ -95,7 +95,7 @@ def test_items_of_any_simple_type(kind, values, tmp_path):
     table = baskets([values, values, values[:1]], pa.list_(kind))
     FPGrowth(minConfidence=0.6).fit(table).save(tmp_path)
     model = FPGrowthModel.load(tmp_path)
-    assert sorted(model.freqItemsets.toArrow()["freq"].to_pylist()) == [2, 2, 3]
+    assert sorted(row.freq for row in model.freqItemsets.collect()) == [2, 2, 3]
     assert suggestions(model, table) == [[], [], values[1:]]
 
 
