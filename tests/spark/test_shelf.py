@@ -1,5 +1,6 @@
 """Copies of the blocks on the executors' disks."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,7 @@ def numbers(cluster):
 
 @pytest.fixture
 def copies(cluster):
-    folders = cluster._jvm.org.apache.spark.SparkEnv.get().blockManager().diskBlockManager().localDirsString()
+    folders = cluster.sparkContext.range(1).map(lambda _: os.environ["SPARK_LOCAL_DIRS"]).first().split(",")
     return lambda: sorted(path for folder in folders for path in Path(folder).glob("firesteel-*"))
 
 
