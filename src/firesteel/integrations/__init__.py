@@ -1,0 +1,1 @@
+"""Firesteel beside other tools: Atlas, MLflow, notebooks and scikit-learn."""
