@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 import pyarrow as pa
 
+from firesteel.core import provenance
 from firesteel.core.block import Block
 from firesteel.core.errors import AnalysisException, shown
+from firesteel.core.history import NOT_KNOWN, History
 from firesteel.core.operations import Operation, Plan
 from firesteel.core.schema import Field, Schema
 from firesteel.core.threads import parallel_map, without_overflow
@@ -45,6 +47,7 @@ class Relation:
     earlier: "Relation | None" = None  # A filter or a sort may use a column that was on show before.
     lineage: Lineage | None = None
     volatile: bool = False  # whether a user's function had a part in it, so that two evaluations may differ
+    past: History = NOT_KNOWN  # for provenance
 
     def __post_init__(self) -> None:
         if not isinstance(self.outputs, Outputs):
@@ -91,6 +94,16 @@ class Relation:
         if subset is None:
             return self.outputs
         return [self.find(name) for name in ([subset] if isinstance(subset, str) else subset)]
+
+    def read_from(self, *sources: provenance.Source) -> "Relation":
+        """The same rows, known as all those of a table or of files."""
+        return replace(self, past=History.of(*sources))
+
+    def sources(self) -> tuple[provenance.Source, ...]:
+        return self.past.sources()
+
+    def noting(self, step: str, **details: object) -> "Relation":
+        return replace(self, past=self.past.then(step, **details))
 
     def history(self) -> Iterator["Relation"]:
         relation: Relation | None = self
