@@ -1,0 +1,1 @@
+"""Real servers for the platform tests, each on loopback."""
