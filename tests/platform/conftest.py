@@ -1,0 +1,41 @@
+"""The platform's servers. Each starts once, when a test first asks for it.
+
+FIRESTEEL_TEST_SERVICES may name the folder of a running `python -m tests.platform.services`, to use instead.
+"""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.platform.services.hadoop import Cluster, running_cluster
+from tests.platform.services.kerberos import Kdc, running_kdc
+
+RUNNING = os.environ.get("FIRESTEEL_TEST_SERVICES")
+
+
+@pytest.fixture(scope="session")
+def kdc(tmp_path_factory):
+    if RUNNING:
+        yield Kdc(Path(RUNNING, "kdc"))
+    else:
+        with running_kdc(tmp_path_factory.mktemp("services") / "kdc") as started:
+            yield started
+
+
+@pytest.fixture(scope="session")
+def cluster(needs_spark, kdc):
+    folder = kdc.folder.with_name("hadoop")
+    if RUNNING:
+        yield Cluster(folder, kdc)
+    else:
+        with running_cluster(folder, kdc) as started:
+            yield started
+
+
+@pytest.fixture
+def as_alice(cluster, monkeypatch):
+    """This process, and those that it starts, hold alice's ticket and the cluster's configuration."""
+    for name, value in cluster.env("alice").items():
+        monkeypatch.setenv(name, value)
+    return cluster
