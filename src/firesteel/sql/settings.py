@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.sessions import live_session
 from firesteel.sql.refusals import Unsupported
+from firesteel.store.settings import session
 
 TIME_ZONE = "spark.sql.session.timeZone"
 # These would change answers, so another value is refused rather than ignored.
@@ -120,8 +121,8 @@ def _submitted() -> Iterable[tuple[str, str]]:
 class RuntimeConfig:
     """`spark.conf`. Settings that only tune Spark's execution are kept, and have no effect."""
 
-    def __init__(self) -> None:
-        self._values: dict[str, str] = {}
+    def __init__(self, values: dict[str, str] | None = None) -> None:
+        self._values = {} if values is None else values
 
     def set(self, key: str, value: Any) -> None:
         text = str(value).lower() if isinstance(value, bool) else str(value)
@@ -154,7 +155,7 @@ class RuntimeConfig:
         return list(self._values.items())
 
 
-conf = RuntimeConfig()  # A process has one session at a time.
+conf = RuntimeConfig(session)  # A process has one session at a time.
 
 
 def parallelism() -> int | None:

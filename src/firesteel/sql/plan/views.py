@@ -1,21 +1,16 @@
 """Where the name of a table leads. Every look-up, from SQL text or from the session, comes here."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from firesteel.core.errors import AnalysisException, shown, suggestion
+from firesteel.sql.catalogs.names import current
+from firesteel.sql.catalogs.names import name_parts as name_parts
 
 if TYPE_CHECKING:
     from firesteel.sql.dataframe import DataFrame
 
 GLOBAL = "global_temp"  # the database of global views
-
-
-def name_parts(name: str) -> list[str]:
-    """Of a name with dots, in which backticks may quote a part."""
-    pieces = re.findall(r"`((?:[^`]|``)+)`|([^.]+)", name)
-    return [quoted.replace("``", "`") or plain for quoted, plain in pieces] or [name]
 
 
 class Views:
@@ -64,8 +59,29 @@ class Views:
             self.follow(name, make, read)
         return self._frames[key][1]
 
-    def find(self, name: str) -> "DataFrame":
-        return self.frame(name).alias(self._key(name)[-1])
+    def view_or_table(self, name: str, options: Mapping[str, str] | None = None) -> "DataFrame":
+        """A view hides a stored table of its name. The options are those of a read."""
+        from firesteel.sql.catalogs import lookup, travel
+        from firesteel.sql.dataframe import DataFrame
+
+        if name in self:
+            if asked := [key for key in travel.TRAVEL_OPTIONS if key in (options or {})]:
+                raise AnalysisException(
+                    f"{shown(name)} is a view, so it has no past for {asked[0]} to choose."
+                )
+            return self.frame(name)
+        is_bare = len(key := self._key(name)) == 1
+        if key[0] == GLOBAL or (is_bare and not lookup.may_hold_tables(current.catalog)):
+            return self.frame(name)
+        try:
+            return DataFrame(lookup.read_table(name, options or {}))
+        except lookup.MissingTable as error:
+            if is_bare and self._frames:
+                error.args = (f"{error} Nor is there such a view. {suggestion(name, self.names())}",)
+            raise
+
+    def find(self, name: str, options: Mapping[str, str] | None = None) -> "DataFrame":
+        return self.view_or_table(name, options).alias(self._key(name)[-1])
 
     def drop(self, name: str) -> bool:
         self._recipes.pop(self._key(name), None)
@@ -78,6 +94,7 @@ class Views:
         return [frame for _, frame in self._frames.values()]
 
     def clear(self) -> None:
+        current.use(None)
         self._frames.clear()
         self._recipes.clear()
 

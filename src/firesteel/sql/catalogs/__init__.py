@@ -1,0 +1,1 @@
+"""Stored tables: what a name stands for, and the catalogs of Iceberg and Hive, which load late."""

@@ -1,0 +1,61 @@
+"""Opens the catalog that a name's settings describe, and finds a table in it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+
+from firesteel.core.errors import NotAvailable, shown, suggestion
+from firesteel.sql.catalogs.names import TableName, catalog_settings, dotted, local_warehouse, resolve
+from firesteel.sql.catalogs.protocol import Catalog, CatalogError, MissingTable, StoredTable
+from firesteel.sql.plan.relation import Relation
+from firesteel.store.folder import Folder
+
+
+def require_iceberg() -> None:
+    if not find_spec("pyiceberg"):
+        raise NotAvailable('stored tables need PyIceberg. Install it: pip install ".[iceberg]".')
+
+
+def catalog_of(name: str) -> Catalog:
+    """Connects only when it is asked something."""
+    require_iceberg()
+    from firesteel.sql.catalogs.iceberg.catalog import iceberg_catalog
+
+    return iceberg_catalog(name, catalog_settings(name))
+
+
+def may_hold_tables(name: str) -> bool:
+    """False if that is plain without PyIceberg, which a script that only misspells a view should not need."""
+    return bool(catalog_settings(name)) or Folder(local_warehouse(name)).exists()
+
+
+def find_table(name: str | Sequence[str]) -> StoredTable | None:
+    resolved = resolve(name)
+    return catalog_of(resolved.catalog).find(resolved) if may_hold_tables(resolved.catalog) else None
+
+
+def stored_table(name: str | Sequence[str]) -> StoredTable:
+    if (table := find_table(name)) is None:
+        raise missing(resolve(name))
+    return table
+
+
+def read_table(name: str | Sequence[str], options: Mapping[str, str]) -> Relation:
+    return stored_table(name).read(options)
+
+
+def missing(name: TableName) -> MissingTable:
+    if not may_hold_tables(name.catalog):
+        return MissingTable(
+            f"there is no table {shown(str(name), 200)}. Its catalog has no settings, and there is no "
+            f"{local_warehouse(name.catalog)}. Set spark.sql.catalog.{name.catalog} and its type and uri, "
+            "or write the table first."
+        )
+    catalog, fix = catalog_of(name.catalog), ""
+    with suppress(CatalogError):  # Listing may be denied.
+        if tables := catalog.tables(name.namespace):
+            fix = suggestion(name.table, tables)
+        elif others := [dotted(each) for each in catalog.namespaces() if each != name.namespace]:
+            wanted = dotted(name.namespace)
+            fix = f"The namespace {shown(wanted)} is missing or empty. {suggestion(wanted, others)}"
+    return MissingTable(f"there is no table {shown(str(name), 200)} in {catalog}. {fix}".strip())
