@@ -5,69 +5,105 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
-from firesteel.core.errors import StorageError
+from firesteel.core.errors import FiresteelError, StorageError
+from firesteel.store.filesystems.faults import Fault, explained
 from firesteel.store.folder import Folder
+from firesteel.store.location import Location, Where
 from firesteel.store.paths import qualified
+from firesteel.store.swaps import mend, stand_in, swap
+from firesteel.store.turns import Writer
+
+T = TypeVar("T")
+
+_READS = 8
 
 
-def _real(path: str | os.PathLike[str]) -> Folder:
-    """A link to a model stays a link."""
+def surviving(path: Where) -> Folder | None:
+    """What is at this path. While a save replaces it, or if one was killed then, it has another name."""
     folder = Folder(path)
-    return Folder(os.path.realpath(folder.path)) if folder.files.type_name == "local" else folder
-
-
-def _sibling(folder: Folder, suffix: str) -> Folder:
-    parent, _, name = folder.uri.rstrip("/").rpartition("/")
-    return Folder(f"{parent}/.{name}.{suffix}")
-
-
-def surviving(path: str | os.PathLike[str]) -> Folder | None:
-    """What is at this path. A save that was killed between its two renames left it under another name."""
-    return next((each for each in (Folder(path), _sibling(_real(path), "replaced")) if each.exists()), None)
+    if other := stand_in(folder.real()):
+        return Folder(other)
+    return folder if folder.exists() else None
 
 
 def current(path: str | os.PathLike[str]) -> Folder:
     """The model at this path."""
-    if not (folder := surviving(path := qualified(path))):
-        raise StorageError(f"there is no model at {path}. Check the path.")
+    asked = Folder(qualified(path))
+    for _ in range(3):  # Between two looks, a save may move it from one of its names to the other.
+        if folder := surviving(asked):
+            return folder
+    raise StorageError(f"there is no model at {asked}. Check the path.")
+
+
+def loaded(path: str | os.PathLike[str], read: Callable[[Folder], T]) -> T:
+    """Reads a model, and does so again if a save replaced it meanwhile, so that two are never mixed."""
+    after = _version(folder := current(path))
+    for _ in range(_READS):
+        before = after
+        try:
+            model = read(folder)
+        except StorageError:
+            if (after := _version(folder := current(path))) == before:
+                raise
+        else:
+            if (after := _version(folder := current(path))) == before:
+                return model
+    raise StorageError(f"{folder} was replaced {_READS} times while it was read. Load it again.")
+
+
+def _version(folder: Folder) -> object:
+    """The metadata holds the moment of the save."""
+    with suppress(StorageError):
+        return folder, folder.read_metadata(mllib=True)
     return folder
 
 
 def replacing(path: str | os.PathLike[str], *, overwrite: bool) -> AbstractContextManager[Folder]:
     """Yields an empty folder for a model, which takes the path's place if the block succeeds."""
     path = qualified(path) if os.fspath(path) else path
-    return swapping(path, lambda target: _check_replaceable(target, path, overwrite))
+    return swapping(path, lambda target: _check_replaceable(target, Location(path), overwrite))
 
 
 @contextmanager
-def swapping(path: str | os.PathLike[str], check: Callable[[Folder], None]) -> Iterator[Folder]:
-    """`check` raises if what is at the path must stay. It runs before the block, and again after it."""
-    if not os.fspath(path):
+def swapping(
+    path: Where, check: Callable[[Folder], None], commit: Callable[[Writer], None] = swap
+) -> Iterator[Folder]:
+    """`check` raises if what is at the path must stay. It runs before the block, and again after it.
+
+    No other writer is at work from the second check to the end of `commit`, which puts the draft in place.
+    """
+    if not str(path):
         raise StorageError("the path is empty. Name the folder to save to.")
-    target = _real(path)
-    files, old, new = target.files, _sibling(target, "replaced"), _sibling(target, f"{uuid.uuid4().hex}.new")
+    asked = Folder(path)
+    writer = Writer(target := asked.real())
+    if not target.name or not target.parent.path:
+        raise StorageError(f"{asked} is the top of its file system. Name a folder inside it.")
+    fate = "Whatever was there is unchanged."
     try:
-        if old.exists() and not target.exists():
-            files.move(old.path, target.path)
-        check(target)
-        files.create_dir(new.path)
-        yield new
-        check(target)  # Another process may have saved there meanwhile.
-        _discard(old)
-        if target.exists():
-            files.move(target.path, old.path)
-        files.move(new.path, target.path)
-        _discard(old)
-    except StorageError:
-        raise
+        if not target.parent.exists():
+            target.parent.mkdir()
+        with writer.turn():
+            mend(writer)
+            check(target)
+            writer.begin()
+        try:
+            yield Folder(writer.draft)
+            with writer.turn():
+                writer.check_draft()
+                mend(writer)
+                check(target)  # Another process may have saved there meanwhile.
+                fate = fate if target.has_folders else "It holds what it held, or all that is new."
+                commit(writer)
+        finally:
+            with suppress(OSError):
+                if stand_in(target) != writer.draft:
+                    writer.end()
     except OSError as error:
-        raise StorageError(f"cannot save to {path}: {error}. Whatever was there is unchanged.") from error
-    finally:
-        with suppress(OSError):
-            if old.exists() and not target.exists():
-                files.move(old.path, target.path)
-        _discard(new)
+        if isinstance(error, FiresteelError) and not isinstance(error, Fault):
+            raise
+        raise StorageError(f"cannot save to {asked}: {explained(error)} {fate}") from None
 
 
 @contextmanager
@@ -84,17 +120,12 @@ def drafting(target: Path) -> Iterator[Path]:
 
 
 def _check_replaceable(target: Folder, path: object, overwrite: bool) -> None:
-    if not target.info().is_file and not target.children():
+    if not target.is_file() and not target.children():
         return
     if not overwrite:
         raise StorageError(f"{path} already exists. To replace it, use write().overwrite().save(path).")
-    if target.info().is_file or not (target / "metadata").exists():
+    if target.is_file() or not (target / "metadata").exists():
         raise StorageError(
             f"{path} is not a saved model, and overwriting would delete what it holds. "
             "Choose another path, or delete it yourself."
         )
-
-
-def _discard(folder: Folder) -> None:
-    with suppress(OSError):
-        (folder.files.delete_file if folder.info().is_file else folder.files.delete_dir)(folder.path)

@@ -1,7 +1,6 @@
 """One stage's directory: a line of JSON in `metadata/`, and Parquet tables beside it."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,7 +9,7 @@ import pyarrow as pa
 
 from firesteel.core.errors import FiresteelError, StorageError
 from firesteel.core.spark_schema import PARQUET_KEY, with_spark_schema
-from firesteel.store.paths import has_scheme
+from firesteel.store.location import Location
 
 # What code that expects a sound file raises when it meets anything else.
 _DAMAGE = (
@@ -25,58 +24,27 @@ _DAMAGE = (
 )
 
 
-class Folder:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        from pyarrow import fs
-
-        self.uri = os.fspath(path)
-        if has_scheme(self.uri):
-            try:
-                self.files, self.path = fs.FileSystem.from_uri(self.uri)
-            except (OSError, pa.ArrowException) as error:
-                raise StorageError(
-                    f"cannot reach {self.uri}: {str(error)[:200].rstrip('. ')}. "
-                    "For this machine's disk, begin the path with file://."
-                ) from error
-        else:
-            self.files, self.path = fs.LocalFileSystem(), os.path.abspath(os.path.expanduser(self.uri))
-
-    def __truediv__(self, name: str) -> "Folder":
-        return Folder(f"{self.uri.rstrip('/')}/{name}")
-
-    def __str__(self) -> str:
-        return self.uri
-
-    def info(self) -> Any:
-        return self.files.get_file_info(self.path)
-
-    def exists(self) -> bool:
-        return self.info().type.name != "NotFound"
-
-    def children(self) -> list[Any]:
-        from pyarrow import fs
-
-        found = self.files.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
-        return sorted(found, key=lambda info: info.base_name)
-
-    def _parts(self, name: str) -> list[str]:
+class Folder(Location):
+    def _parts(self, name: str) -> list[Location]:
         folder = self / name
-        parts = [info.path for info in folder.children() if info.is_file and info.base_name[0] not in "._"]
+        parts: list[Location] = [
+            each for each in folder.inside() if each.is_file() and each.name[0] not in "._"
+        ]
         if not parts:
             raise StorageError(f"{folder} is missing or empty. Give the folder that `save` wrote, whole.")
         return parts
 
     def _write_part(self, name: str, part: str, content: bytes | pa.Buffer) -> None:
-        self.files.create_dir(f"{self.path}/{name}")
-        for file, data in ((part, content), ("_SUCCESS", b"")):
-            with self.files.open_output_stream(f"{self.path}/{name}/{file}", compression=None) as stream:
-                stream.write(data)
+        (self / name).mkdir()
+        (self / name / part).write_bytes(content)
+        (self / name / "_SUCCESS").write_bytes(b"")
 
     def read_metadata(self, *, mllib: bool = False) -> dict[str, Any]:
         """A model of the older `spark.mllib` has no uid and no parameters."""
         part = self._parts("metadata")[0]
-        with reading(part), self.files.open_input_stream(part) as stream:
-            metadata = json.loads(stream.read())
+        with reading(part):
+            with part.reaching(), part.stream() as stream:
+                metadata = json.loads(stream.read())
             for key, kind in (("class", str), ("uid", str), ("paramMap", dict))[: 1 if mllib else None]:
                 if not isinstance(metadata[key], kind):
                     raise ValueError(f"its {key!r} is of the wrong type")
@@ -88,24 +56,28 @@ class Folder:
         )
 
     def table_bytes(self, name: str) -> int:
-        return sum(info.size for info in self.files.get_file_info(self._parts(name)))
+        return sum(part.known().size for part in self._parts(name))
 
     def table_rows(self, name: str) -> int:
         from pyarrow import parquet
 
-        return sum(parquet.read_metadata(part, filesystem=self.files).num_rows for part in self._parts(name))
+        return sum(
+            parquet.read_metadata(part.path, filesystem=self.files).num_rows for part in self._parts(name)
+        )
 
     def spark_path(self, name: str) -> str:
         """Spark would look for a path without a scheme on the cluster's file system."""
-        return f"file://{self.path}/{name}" if self.files.type_name == "local" else str(self / name)
+        return f"file://{self.path}/{name}" if self.is_local else str(self / name)
 
     def read_table(self, name: str = "data") -> pa.Table:
         from pyarrow import parquet
 
         tables = []
         for part in self._parts(name):
-            with reading(part), self.files.open_input_file(part) as file:
-                tables.append(parquet.ParquetFile(file, page_checksum_verification=True).read())
+            # Apart from the parsing, so that a fault of the network is not taken for damage.
+            content = pa.BufferReader(part.read_buffer())
+            with reading(part):
+                tables.append(parquet.ParquetFile(content, page_checksum_verification=True).read())
         with reading(self / name):
             return pa.concat_tables(tables)
 
