@@ -1,4 +1,4 @@
-"""Progress of long work: a bar on a terminal, and an occasional plain line in a log."""
+"""Progress of long work: a bar on a terminal or in Jupyter, and occasional plain lines elsewhere."""
 
 import os
 import sys
@@ -6,10 +6,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from typing import Any
+
+from firesteel.core.markup import tag
+from firesteel.core.notebook import in_zeppelin, jupyter_shell
 
 BAR_AFTER_SECONDS = 1.0
 LINE_EVERY_SECONDS = 30.0
+REDRAW_SECONDS = 0.2
 
 _shown = threading.Lock()
 
@@ -38,18 +43,41 @@ class _Report:
         self.started = self.last_line = time.monotonic()
         self.bar: Any = None
         self.lock = threading.Lock()
+        self.context = copy_context()  # By this, Jupyter knows which cell a thread's output belongs to.
 
     def advance(self, steps: int = 1) -> None:
         with self.lock:
             self.done += steps
             now = time.monotonic()
-            if sys.stderr.isatty():
-                if now - self.started >= BAR_AFTER_SECONDS:
-                    self._draw()
-            elif now - self.last_line >= LINE_EVERY_SECONDS:
-                self.last_line = now
-                line = f"{self.title}: {self.done} of {self.total} after {now - self.started:.0f} s"
-                print(line, file=sys.stderr, flush=True)
+            if now - self.started < min(BAR_AFTER_SECONDS, LINE_EVERY_SECONDS):
+                return
+            if jupyter_shell() and not in_zeppelin():
+                if now - self.last_line >= REDRAW_SECONDS:
+                    self.context.run(self._draw_in_cell, self._line(now))
+            elif sys.stderr.isatty():
+                self._draw()
+            elif now - self.last_line >= self._pause():
+                print(self._line(now), file=sys.stderr, flush=True)
+
+    def _pause(self) -> float:
+        """Someone is watching a paragraph, so its first lines come early."""
+        watched = max(2 * BAR_AFTER_SECONDS, self.last_line - self.started)
+        return min(watched, LINE_EVERY_SECONDS) if in_zeppelin() else LINE_EVERY_SECONDS
+
+    def _line(self, now: float) -> str:
+        self.last_line = now
+        return f"{self.title}: {self.done} of {self.total} after {now - self.started:.0f} s"
+
+    def _draw_in_cell(self, line: str) -> None:
+        from IPython.display import display
+
+        bar = tag("div", tag("progress", value=str(self.done), max=str(self.total)), " ", line)
+        shown = {"text/html": str(bar), "text/plain": line}
+        if self.bar is None:
+            self.bar = display(shown, raw=True, display_id=True)
+            self.cleanup.callback(self.bar.update, {"text/plain": ""}, raw=True)
+        else:
+            self.bar.update(shown, raw=True)
 
     def _draw(self) -> None:
         if self.bar is None:

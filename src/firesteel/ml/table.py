@@ -1,13 +1,13 @@
 """A small table of results, which is the same whatever kind of frame they came from."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from firesteel.core.errors import MissingColumn, shown, suggestion
+from firesteel.core.markup import Html, cell, grid, tag
 from firesteel.sql.row import Row, named_row
 
 if TYPE_CHECKING:
@@ -61,13 +61,16 @@ class Table:
         }
         return table_text(pa.table(cells), rows, 80, vertical=False).rstrip("\n")
 
-    def _repr_html_(self, rows: int = _SHOWN) -> str:
-        def line(tag: str, cells: Sequence[Any]) -> str:
-            return f"<tr>{''.join(f'<{tag}>{escape(_cell(cell))}</{tag}>' for cell in cells)}</tr>"
+    def _cells(self, rows: int) -> tuple[list[str], list[tuple[str, ...]]]:
+        """The names, and the first rows as text."""
+        return self.columns, list(zip(*(map(_cell, values[:rows]) for values in self._columns.values())))
 
-        body = "".join(line("td", row) for row in zip(*(values[:rows] for values in self._columns.values())))
-        more = f"<p>The first {rows} of {len(self):,} rows.</p>" if len(self) > rows else ""
-        return f"<table><thead>{line('th', self.columns)}</thead><tbody>{body}</tbody></table>{more}"
+    def _html(self, rows: int = _SHOWN) -> Html:
+        more = tag("p", f"The first {rows} of {len(self):,} rows.") if len(self) > rows else ""
+        return Html(grid(*self._cells(rows)) + more)
+
+    def _repr_html_(self) -> str:
+        return str(cell(self._html()))
 
 
 def _cell(value: Any) -> str:

@@ -79,7 +79,7 @@ def column_text(column: pa.Array | pa.ChunkedArray, inner_null: str = "NULL") ->
 def table_text(table: pa.Table, rows: int, limit: int, vertical: bool) -> str:
     """The first rows, in cells of at most `limit` characters. A limit of 0 means none."""
     names = [name.translate(_ESCAPES) for name in table.column_names]
-    columns = [[_cut(cell, limit) for cell in column_text(c)] for c in table.slice(0, rows).columns]
+    columns = [[cut(cell, limit) for cell in column_text(c)] for c in table.slice(0, rows).columns]
     count = min(rows, len(table))
     text = (_records if vertical else _grid)(names, columns, count, limit)
     if vertical and not count:
@@ -87,7 +87,7 @@ def table_text(table: pa.Table, rows: int, limit: int, vertical: bool) -> str:
     return text + (f"only showing top {rows} row{'s' * (rows != 1)}\n" if len(table) > rows else "")
 
 
-def _cut(cell: str | None, limit: int) -> str:
+def cut(cell: str | None, limit: int) -> str:
     text = "NULL" if cell is None else cell.translate(_ESCAPES)
     if not 0 < limit < len(_units(text)) // 2:
         return text

@@ -2,12 +2,12 @@
 
 import copy
 import inspect
-import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar, dataclass_transform
 
 from firesteel.core.errors import IllegalArgumentException, blame, shown, suggestion
 from firesteel.ml.param.declaration import NO_DEFAULT, Param, ParamTypeError
+from firesteel.ml.param.uids import new_uid
 
 T = TypeVar("T")
 ParamMap: TypeAlias = dict[Param[Any], Any]
@@ -19,7 +19,7 @@ class UnsetParam(IllegalArgumentException, KeyError):
 
 class Identifiable:
     def __init__(self) -> None:
-        self.uid = f"{type(self).__name__}_{os.urandom(6).hex()}"
+        self.uid = new_uid(type(self).__name__)
 
     def __repr__(self) -> str:
         return self.uid
@@ -51,6 +51,9 @@ class Params(Identifiable):
 
     def __init__(self, **values: Any) -> None:
         super().__init__()
+        # A default output column is named after the uid, so it should differ with the input.
+        if isinstance(columns := values.get("inputCol", values.get("inputCols")), str | list):
+            self.uid = new_uid(type(self).__name__, columns)
         self._paramMap: ParamMap = {}
         self._defaultParamMap: ParamMap = {
             getattr(self, name): each.default(self.uid) if callable(each.default) else each.default

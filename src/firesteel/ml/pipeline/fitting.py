@@ -31,14 +31,21 @@ def alike(a: Any, b: Any) -> bool:
         return False
     if hasattr(a, "_paramMap"):
         # Another library's stage may hold settings outside its parameters, unless they are the same objects.
-        hidden = () if is_ours(a) else (k for k in vars(a) if k not in _PLUMBING and not a.hasParam(k))
-        same_state = all(vars(a)[key] is vars(b).get(key) for key in hidden)
+        # So does a model, and two models may have one uid.
+        plain = is_ours(a) and not a._is_fitted
+        hidden = () if plain else (k for k in vars(a) if k not in _PLUMBING and not a.hasParam(k))
+        same_state = all(_is_same(vars(a)[key], vars(b).get(key)) for key in hidden)
         return a.uid == b.uid and same_state and alike(a._paramMap, b._paramMap)
     if isinstance(a, dict):
         return a.keys() == b.keys() and all(alike(value, b[key]) for key, value in a.items())
     if isinstance(a, list | tuple):
         return len(a) == len(b) and all(map(alike, a, b))
     return (a == b) is True
+
+
+def _is_same(a: Any, b: Any) -> bool:
+    """A copy of a model has copies of the stages and lists in it."""
+    return alike(a, b) if isinstance(a, list) or hasattr(a, "_paramMap") else a is b
 
 
 _PLUMBING = ("_paramMap", "_defaultParamMap", "_params", "_java_obj")

@@ -31,6 +31,11 @@ class Stage(Params, DefaultParamsReadable, DefaultParamsWritable):
     def setParams(self, **values: Any) -> Self:
         return self._set(**values)
 
+    def _repr_html_(self) -> str:
+        from firesteel.ml.inspection.outline import stage_html
+
+        return stage_html(self)
+
     def _reads(self) -> list[str]:
         """The columns that the stage may read, as the user spelled them."""
         return self._named_by("inputCol", "inputCols", "featuresCol", "labelCol", "weightCol")

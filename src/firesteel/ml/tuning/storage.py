@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from firesteel.core import clock
 from firesteel.core.errors import StorageError
 from firesteel.ml.tuning.owners import meant_grid
 from firesteel.ml.util.metadata import aside, decode, describe, encode, restore, spark_release
@@ -60,7 +61,8 @@ def save_search(search: Any, folder: Folder, results: Mapping[str, Any]) -> None
             metadata[name] = np.nan_to_num(value, nan=worst).tolist()
             aside(metadata)[name] = list(map(str, value))
     if record := getattr(search, "_record", None):  # As text, since it may hold NaN.
-        aside(metadata)["record"] = json.dumps(record)
+        untimed = {"seconds": [None] * len(grid)} if clock.is_fixed() and "seconds" in record else {}
+        aside(metadata)["record"] = json.dumps(record | untimed)
     folder.write_metadata(metadata)
     for part in _PARTS:
         save_part(search.getOrDefault(part), folder / part)

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from firesteel.core.errors import StorageError, shown
+from firesteel.core.notebook import zeppelin_names
 from firesteel.core.sessions import live_session
 from firesteel.ml.param.declaration import ADDITION
 
@@ -56,7 +57,8 @@ def saved_class(name: str, path: object) -> Any:
                 if _is_loadable(found):
                     return found
             raise StorageError(f"{path} holds a {shown(short)}, which Firesteel lacks. Load it with Spark.")
-    found = vars(sys.modules[package]).get(short) if sys.modules.get(package) else None
+    names = vars(sys.modules[package]) if sys.modules.get(package) else {}
+    found = ((package == "__main__" and zeppelin_names()) or names).get(short)
     if _is_loadable(found):
         return found
     raise StorageError(

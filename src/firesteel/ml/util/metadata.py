@@ -1,14 +1,15 @@
 """A stage's parameters as the JSON that Spark keeps in `metadata/`."""
 
 import math
-import time
 from collections.abc import Mapping
 from typing import Any
 
 from firesteel import __version__
+from firesteel.core.clock import now_millis
 from firesteel.core.errors import StorageError, shown
 from firesteel.core.matrices import matrix_from_struct, matrix_to_struct
 from firesteel.core.vectors import vector_from_struct, vector_to_struct
+from firesteel.ml.param.uids import note_saved
 from firesteel.ml.util.classes import is_built_in, saved_name
 
 SPARK_VERSION = "3.5.6"
@@ -51,13 +52,14 @@ def describe(stage: Any, skip: tuple[str, ...] = ()) -> dict[str, Any]:
     """Spark 3.5 refuses a parameter that it does not know, so later ones are set aside."""
     metadata: dict[str, Any] = {
         "class": saved_name(type(stage)),
-        "timestamp": int(time.time() * 1000),
+        "timestamp": now_millis(),
         "sparkVersion": SPARK_VERSION,
         "uid": stage.uid,
         "paramMap": {},
         "defaultParamMap": {},
         "firesteel": {"version": __version__, "format": FORMAT},
     }
+    note_saved(stage.uid, metadata["timestamp"])
     for key, values in (("paramMap", stage._paramMap), ("defaultParamMap", stage._defaultParamMap)):
         for param, value in values.items():
             if param.name not in skip:

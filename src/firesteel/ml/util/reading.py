@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Generic, Self, TypeVar
 
 from firesteel.core.errors import StorageError
+from firesteel.ml.param import uids
 from firesteel.ml.util.classes import saved_class
 from firesteel.ml.util.foreign import is_pyspark, path_for
 from firesteel.ml.util.metadata import check_format, in_full, restore
@@ -40,7 +41,7 @@ class DefaultParamsReader(MLReader[R]):
     def load(self, path: str | os.PathLike[str]) -> R:
         folder = current(path)
         metadata = folder.read_metadata()
-        with reading(folder):
+        with uids.loading(), reading(folder):
             check_format(metadata, folder)
             # The caller names this class, so it is allowed wherever it was defined at the time.
             same_name = metadata["class"].rpartition(".")[2] == self.cls.__name__
@@ -48,7 +49,7 @@ class DefaultParamsReader(MLReader[R]):
             if not issubclass(kind, self.cls):
                 found = kind.__name__
                 raise StorageError(f"{folder} holds a {found}, not a {self.cls.__name__}. Use {found}.load.")
-            return kind._load(folder, in_full(metadata))
+            return uids.note_loaded(kind._load(folder, in_full(metadata)), metadata, str(folder))
 
     @staticmethod
     def loadMetadata(path: str, sc: Any = None, expectedClassName: str = "") -> dict[str, Any]:

@@ -7,6 +7,7 @@ from firesteel.sql.dataframe.combining import Combining
 from firesteel.sql.dataframe.grouping import Grouping
 from firesteel.sql.dataframe.keeping import Keeping
 from firesteel.sql.dataframe.mapping import Mapped
+from firesteel.sql.dataframe.shown import Shown
 from firesteel.sql.refusals import UnsupportedMember
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _LACKING = frozenset(
 )
 
 
-class DataFrame(Combining, Grouping, Keeping, Mapped):
+class DataFrame(Combining, Grouping, Keeping, Mapped, Shown):
     @property
     def write(self) -> "DataFrameWriter":
         from firesteel.sql.readwriter import DataFrameWriter

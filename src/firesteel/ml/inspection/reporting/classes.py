@@ -11,11 +11,11 @@ from firesteel.algorithms.metrics.multiclass import Confusion, confusion_matrix
 from firesteel.algorithms.metrics.outcomes import Outcomes, ratio
 from firesteel.core.block import Block
 from firesteel.core.dataset import Dataset
+from firesteel.core.markup import Html, tag
 from firesteel.engine import Frame
 from firesteel.ml.evaluation import outcomes
 from firesteel.ml.feature.categories.string_indexer import UNKNOWN
 from firesteel.ml.inspection.reporting import plots
-from firesteel.ml.inspection.reporting.page import Html, tag
 
 _MOST_CURVES, _MOST_CELLS, _POINTS = 6, 15, 300
 

@@ -10,13 +10,13 @@ from firesteel.algorithms.metrics.multiclass import Confusion
 from firesteel.algorithms.moments import Moments
 from firesteel.core.arrays import Array
 from firesteel.core.errors import UndefinedMetric
+from firesteel.core.markup import Html, tag
 from firesteel.core.matrix import Matrix
 from firesteel.engine import Frame
 from firesteel.ml.evaluation import ClusteringEvaluator, outcomes
 from firesteel.ml.evaluation.list_columns import holds_lists, read_as_vectors
 from firesteel.ml.inspection.parts import named_by
 from firesteel.ml.inspection.reporting import plots
-from firesteel.ml.inspection.reporting.page import Html, tag
 from firesteel.ml.inspection.trials import sample_rows
 from firesteel.ml.pipeline.running import measure
 

@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from firesteel.core.errors import IllegalArgumentException, NotAvailable
+from firesteel.core.markup import Html, tag
 from firesteel.engine import Frame
 from firesteel.ml.inspection.features import features_of, input_columns
 from firesteel.ml.inspection.parts import Parts, named_by
 from firesteel.ml.inspection.permutation import permutationImportance
 from firesteel.ml.inspection.reporting import plots
-from firesteel.ml.inspection.reporting.page import Html, section, table, tag
+from firesteel.ml.inspection.reporting.page import section, table
 from firesteel.ml.inspection.weights import importance_table
 from firesteel.ml.pipeline import PipelineModel
 from firesteel.ml.table import Table

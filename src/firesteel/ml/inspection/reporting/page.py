@@ -1,11 +1,11 @@
-"""The report's HTML. Text becomes markup only in `tag`, which escapes all that is not `Html` already."""
+"""The report's HTML."""
 
 import os
 from collections.abc import Iterable, Mapping
-from html import escape
 from pathlib import Path
 
 from firesteel.core.errors import StorageError
+from firesteel.core.markup import Html, tag
 from firesteel.ml.table import Table
 from firesteel.store.atomic import drafting
 
@@ -27,22 +27,12 @@ _STYLE = """
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-class Html(str):
-    """Text that is markup already."""
-
-
-def tag(name: str, *children: object, **attributes: str) -> Html:
-    listed = "".join(f' {key.rstrip("_")}="{escape(value)}"' for key, value in attributes.items())
-    inside = "".join(each if isinstance(each, Html) else escape(str(each)) for each in children)
-    return Html(f"<{name}{listed}>" + ("" if name == "img" else f"{inside}</{name}>"))
-
-
 def section(heading: str, *children: Html) -> Html:
     return tag("section", tag("h2", heading), *children)
 
 
 def table(rows: Table, limit: int) -> Html:
-    return Html(rows._repr_html_(limit))
+    return rows._html(limit)
 
 
 def figures(values: Mapping[str, float]) -> Html:

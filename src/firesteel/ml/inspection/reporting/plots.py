@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from firesteel.core.arrays import Array
-from firesteel.ml.inspection.reporting.page import Html, tag
+from firesteel.core.markup import Html, tag
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#333333", "#f0e442"]

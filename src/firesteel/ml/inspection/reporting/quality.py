@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firesteel.core.errors import no_rows, shown
+from firesteel.core.markup import Html, tag
 from firesteel.engine import Frame
 from firesteel.ml.columns import check_total_weight
 from firesteel.ml.evaluation import (
@@ -15,7 +16,7 @@ from firesteel.ml.evaluation import (
 from firesteel.ml.inspection.features import features_of
 from firesteel.ml.inspection.parts import Parts, named_by
 from firesteel.ml.inspection.reporting import classes, clusters, residuals
-from firesteel.ml.inspection.reporting.page import Html, figures, section, tag
+from firesteel.ml.inspection.reporting.page import figures, section
 from firesteel.ml.pipeline.running import apply_stages
 
 

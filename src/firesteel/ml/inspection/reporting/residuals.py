@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from firesteel.algorithms.metrics.regression import Residuals, mean_errors
+from firesteel.core.markup import Html, tag
 from firesteel.core.operations import Operation
 from firesteel.engine import Frame
 from firesteel.ml.evaluation import outcomes
 from firesteel.ml.inspection.reporting import plots
-from firesteel.ml.inspection.reporting.page import Html, tag
 from firesteel.ml.inspection.trials import sample_rows
 
 _POINTS = 5000
