@@ -13,11 +13,12 @@ from pyspark.ml.param import shared
 from pyspark.sql import SparkSession
 
 from firesteel import ml
-from firesteel.alias import stand_ins
+from firesteel.alias import iceberg, stand_ins
 from firesteel.core import errors
 from firesteel.core.sessions import live_session
 from firesteel.core.vectors import Exchangeable
 from firesteel.deploy.executors import equip
+from firesteel.deploy.yarn import size_new_contexts
 from firesteel.ml import base
 from firesteel.ml.param import shared as our_shared
 from firesteel.ml.util.classes import STAGE_MODULES
@@ -28,7 +29,12 @@ def install() -> None:
     os.environ.setdefault("PYSPARK_DRIVER_PYTHON", sys.executable)
     _replace_stages()
     if session := live_session():
-        equip(session)
+        _prepare(session)
+
+
+def _prepare(session: Any) -> None:
+    iceberg.adapt(session)
+    equip(session)
 
 
 @cache
@@ -42,6 +48,7 @@ def _replace_stages() -> None:
     wrapper.JavaParams._from_java = staticmethod(stand_ins.only_mllib()(wrapper.JavaParams._from_java))
     Exchangeable.host = linalg
     _equip_new_sessions()
+    size_new_contexts(pyspark.SparkContext)
 
 
 def _register_kinds() -> None:
@@ -71,7 +78,7 @@ def _equip_new_sessions() -> None:
             made = make(self, *positional, **keywords)
             # The classic session behind a Connect server in this process runs none of our jobs.
             if made or "SPARK_LOCAL_REMOTE" not in os.environ:
-                equip(made or self)
+                _prepare(made or self)
             return made
 
         return wrapped

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from firesteel.cli.script import run_script
+from firesteel.deploy.yarn import report_failure
 
 
 def _end_with(parent: int) -> None:
@@ -19,4 +20,4 @@ def _end_with(parent: int) -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
-    run_script(Path(sys.argv[1]), sys.argv[2:])
+    run_script(Path(sys.argv[1]), sys.argv[2:], report_failure)

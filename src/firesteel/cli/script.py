@@ -5,15 +5,17 @@ import os
 import runpy
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from firesteel import alias
 from firesteel.cli.late_pandas import postpone_pandas
 from firesteel.core.errors import FiresteelError
+from firesteel.core.refusals import refusal
 
 
-def run_script(script: Path, arguments: Sequence[str]) -> None:
+def run_script(script: Path, arguments: Sequence[str], failed: Callable[[str], None] | None = None) -> None:
+    """`failed` hears in one line of an error that ends the script, after it has been printed."""
     sys.argv = [str(script), *arguments]
     sys.path.insert(0, str(script.resolve().parent))
     # Imports make a great many objects that last, and the default would search them for garbage every 700.
@@ -25,9 +27,13 @@ def run_script(script: Path, arguments: Sequence[str]) -> None:
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if frame.filename == str(script)]
-        if isinstance(error, FiresteelError) and not os.environ.get("FIRESTEEL_TRACEBACK"):
-            place = f"{script}, line {own[-1].lineno}: " if own else ""
-            sys.exit(f"{place}{error}")
-        # Not through Typer, which takes some errors for its own, and hides them.
-        traceback.print_exception(error)
+        place = f"{script}, line {own[-1].lineno}: " if own else ""
+        short = error if isinstance(error, FiresteelError) else refusal(error)
+        if short and not os.environ.get("FIRESTEEL_TRACEBACK"):
+            print(f"{place}{short}", file=sys.stderr)
+        else:
+            # Not through Typer, which takes some errors for its own, and hides them.
+            traceback.print_exception(error)
+        if failed:
+            failed(f"{place}{short or f'{type(error).__name__}: {error}'}")
         sys.exit(1)

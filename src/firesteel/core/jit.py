@@ -1,8 +1,11 @@
 """Numba kernels that import and compile nothing until their first call."""
 
+import os
 import threading
 from collections.abc import Callable
-from functools import partial, update_wrapper
+from contextlib import suppress
+from functools import cache, partial, update_wrapper
+from glob import glob
 from typing import Any, overload
 
 import numpy as np
@@ -29,12 +32,16 @@ class Kernel:
         return self.py_func.__qualname__
 
     def dispatcher(self) -> Any:
+        scratch = _container_cache()
         import numba
 
         with _lock:
             if self._dispatcher is None:
                 try:
                     self._dispatcher = numba.njit(cache=True, **self.targetoptions)(self.py_func)
+                    if scratch and hasattr(self._dispatcher, "stats"):
+                        source = os.path.dirname(self.py_func.__code__.co_filename)
+                        _link_compiled(os.path.join(source, "__pycache__"), self._dispatcher.stats.cache_path)
                 except RuntimeError:  # Neither the install nor the user's cache folder can be written.
                     self._dispatcher = numba.njit(**self.targetoptions)(self.py_func)
         return self._dispatcher
@@ -42,6 +49,24 @@ class Kernel:
     @property
     def _numba_type_(self) -> Any:
         return self.dispatcher()._numba_type_
+
+
+@cache
+def _container_cache() -> str | None:
+    """YARN's containers have read-only code and no home, so each Python worker would compile anew."""
+    if "CONTAINER_ID" in os.environ and (folders := os.environ.get("LOCAL_DIRS")):
+        return os.environ.setdefault(
+            "NUMBA_CACHE_DIR", os.path.join(folders.split(",")[0], "firesteel-kernels")
+        )
+    return None
+
+
+@cache
+def _link_compiled(installed: str, writable: str) -> None:
+    """Numba reads only a cache that it can write. It replaces a stale link, and never writes through one."""
+    for name in glob("*.nb[ci]", root_dir=installed):
+        with suppress(OSError):
+            os.symlink(os.path.abspath(os.path.join(installed, name)), os.path.join(writable, name))
 
 
 @overload

@@ -12,6 +12,7 @@ from firesteel import __version__
 from firesteel.core.errors import FiresteelError
 from firesteel.core.sessions import is_connect
 from firesteel.deploy import bundle
+from firesteel.deploy.containers import warn_if_tight
 from firesteel.deploy.interpreter import VERSION
 
 _UDF_PYTHON = "spark.sql.execution.pyspark.python"
@@ -38,6 +39,8 @@ def equip(session: Any) -> None:
 
 
 def _equip_classic(context: Any) -> None:
+    if context.master == "yarn":
+        warn_if_tight(dict(context.getConf().getAll()))
     on_this_machine = context.master.startswith("local")
     if on_this_machine and os.environ.get("PYSPARK_PYTHON", sys.executable) == sys.executable:
         context.pythonExec = sys.executable

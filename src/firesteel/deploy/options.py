@@ -12,6 +12,10 @@ _SWITCHES = {"--help", "-h", "--load-spark-defaults", "--supervise", "--verbose"
 _PROPERTIES = {
     "--archives": "spark.archives",
     "--deploy-mode": "spark.submit.deployMode",
+    "--driver-cores": "spark.driver.cores",
+    "--driver-memory": "spark.driver.memory",
+    "--keytab": "spark.kerberos.keytab",
+    "--master": "spark.master",
     "--remote": "spark.remote",
 }
 

@@ -5,6 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlparse
@@ -18,6 +19,8 @@ from firesteel.core.errors import IllegalArgumentException, shown
 
 # Only the embedded DataFrame and the terminal use these.
 _DRIVER_ONLY = {"duckdb", "packaging", "rich", "sqlglot", "typer"}
+# What a driver on real Spark may use, if it is installed. There, Spark itself reads Iceberg.
+_DRIVER_EXTRAS = ("atlas", "hdfs", "mlflow", "plot")
 # Spark brings its own, which must match its JVM.
 _SPARK = {"py4j", "pyspark"}
 _NEVER_IMPORTED = re.compile(
@@ -33,7 +36,7 @@ def package_files(extra: Iterable[str], *, full: bool) -> dict[str, Path]:
     # Spark's workers hand over Arrow through pandas, and PySpark 3 imports distutils from setuptools.
     more = ["pandas", *(["setuptools"] if _lacks_distutils() else []), *extra]
     files = dict(tree(Path(firesteel.__file__).parent, "firesteel"))
-    for package in _closure([*own, *map(_requirement, more)]):
+    for package in [*_closure([*own, *map(_requirement, more)]), *(_installed_extras() if full else ())]:
         files.update(_files(package))
     return {name: path for name, path in files.items() if not _NEVER_IMPORTED.search(name) and path.is_file()}
 
@@ -42,6 +45,13 @@ def tree(root: Path, name: str) -> Iterator[tuple[str, Path]]:
     """A file, or all that a folder holds, as if it had this name."""
     for path in root.rglob("*") if root.is_dir() else [root]:
         yield str(PurePosixPath(name, path.relative_to(root))), path
+
+
+def _installed_extras() -> Iterator[metadata.Distribution]:
+    required = _needs(own := _installed("firesteel"), set())
+    for extra in _DRIVER_EXTRAS:
+        with suppress(IllegalArgumentException):  # An extra goes whole or not at all.
+            yield from list(_closure([each for each in _needs(own, {extra}) if each not in required]))
 
 
 def _lacks_distutils() -> bool:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from firesteel.core.errors import FiresteelError, IllegalArgumentException, shown
-from firesteel.deploy import bundle
+from firesteel.deploy import bundle, containers, yarn
 from firesteel.deploy.options import parse
 
 _DRIVER, _EVERYWHERE = "spark.pyspark.driver.python", "spark.pyspark.python"
@@ -28,8 +28,10 @@ def submit(arguments: Sequence[str]) -> NoReturn:
     added, environment = [], dict(os.environ)
     if given.job:
         _check_script(given.job[0])
+        if on_yarn := given.settings.get("spark.master", os.environ.get("MASTER")) == "yarn":
+            yarn.check_login(given.settings)
         if given.settings.get("spark.submit.deployMode", os.environ.get("DEPLOY_MODE")) == "cluster":
-            added = _for_cluster(given.settings)
+            added = _for_cluster(given.settings, on_yarn)
         else:
             added = ["--conf", f"{_DRIVER}={_launcher()}"]
             environment["FIRESTEEL_DRIVER_PYTHON"] = _client_python(given.settings)
@@ -50,7 +52,7 @@ def _spark_submit() -> Path:
     for candidate in ["spark3-submit", "spark-submit", *installed]:
         if found := shutil.which(str(candidate)):
             return Path(found)
-    raise FiresteelError('there is no spark-submit. Set SPARK_HOME, or run `pip install "firesteel[spark]"`.')
+    raise FiresteelError('there is no spark-submit. Set SPARK_HOME, or run `pip install ".[spark]"`.')
 
 
 def _check_script(script: str) -> None:
@@ -99,7 +101,7 @@ def _has_firesteel(python: str) -> bool:
     return bool(shutil.which(python)) and not subprocess.run(check, capture_output=True).returncode
 
 
-def _for_cluster(settings: Mapping[str, str]) -> list[str]:
+def _for_cluster(settings: Mapping[str, str], on_yarn: bool) -> list[str]:
     """The driver starts on a machine that we cannot ask first, so the bundle always goes along."""
     archives = [each for each in settings.get("spark.archives", "").split(",") if each.strip()]
     listed = [*archives, *settings.get("spark.yarn.dist.archives", "").split(",")]
@@ -109,6 +111,8 @@ def _for_cluster(settings: Mapping[str, str]) -> list[str]:
     remote = {key.removeprefix(p): v for key, v in settings.items() for p in prefixes if key.startswith(p)}
     python, _ = _chosen(settings, {**os.environ, **remote})
     conf = {_DRIVER: f"./{bundle.FOLDER}/{bundle.DRIVER}"}
+    if on_yarn:
+        conf |= containers.driver_settings(settings)
     if python:
         conf |= {f"{prefix}FIRESTEEL_DRIVER_PYTHON": python for prefix in prefixes}
     else:

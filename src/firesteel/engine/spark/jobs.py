@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecut
 from typing import Any, TypeVar
 
 from firesteel.core.errors import FiresteelError, blame_calls, current_stage
+from firesteel.core.refusals import refusal
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -37,6 +38,8 @@ def run_job(session: Any, title: str, action: Callable[[], R]) -> R:
     try:
         return action()
     except Exception as error:
+        if short := refusal(error):
+            raise short from error
         if isinstance(error, FiresteelError) or not (cause := _python_cause(str(error))):
             raise
         raise ExecutorError(f"{cause} (For the executor's trace, set FIRESTEEL_TRACEBACK=1.)") from error
