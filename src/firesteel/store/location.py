@@ -4,6 +4,7 @@ import copy
 import os
 import posixpath
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, Self
@@ -95,6 +96,21 @@ class Location:
         """The same as the listing that found this had it, which saves a request."""
         return self._listed or self.info()
 
+    def pinned(self) -> Self:
+        """The same, but `known` makes no further request."""
+        return self._at(self.uri, self.path, self.known())
+
+    def version(self) -> tuple[int | None, int | None]:
+        """Of the file as it is known."""
+        known = self.known()
+        return known.size, known.mtime_ns
+
+    def has_changed(self) -> bool:
+        """Since it was listed or pinned. An object store lists finer times than it gives for one object."""
+        (size, moment), now = self.version(), self.info()
+        slack = 1 if self.has_folders else 10**9
+        return now.size != size or abs((now.mtime_ns or 0) - (moment or 0)) >= slack
+
     def exists(self) -> bool:
         return self.info().type.name != "NotFound"
 
@@ -146,6 +162,18 @@ class Location:
             sink = pa.BufferOutputStream()
             shutil.copyfileobj(file, sink, 1 << 23)
             return sink.getvalue()
+
+    @contextmanager
+    def on_disk(self) -> Iterator[str]:
+        """The path of this file, or of a temporary copy of it."""
+        if self.is_local:
+            yield self.path
+            return
+        with tempfile.NamedTemporaryFile(prefix="firesteel-") as local:
+            with self.reaching(), self.open() as file:
+                shutil.copyfileobj(file, local, 1 << 23)
+            local.flush()
+            yield local.name
 
     def write_bytes(self, content: bytes | pa.Buffer) -> None:
         with self.reaching("write"), self.create() as file:

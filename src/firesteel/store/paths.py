@@ -10,6 +10,10 @@ def has_scheme(path: str) -> bool:
     return bool(re.match(r"\w\w+:/", path))
 
 
+def is_remote(path: str) -> bool:
+    return has_scheme(path) and not path.startswith("file:")
+
+
 def live_context() -> Any:
     """The context of a real Spark whose JVM this process drives, or None."""
     context = getattr(sys.modules.get("pyspark"), "__dict__", {}).get("SparkContext")

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from firesteel.core.errors import StorageError
+from firesteel.store.filesystems.faults import explained
 from firesteel.store.folder import Folder
 
 
@@ -31,12 +32,10 @@ class Ledger:
         if folder is None:
             return
         with self._using():
-            folder.files.create_dir(folder.path)
+            folder.mkdir()
             _write(folder, [])  # so that a folder that cannot be written is found before any fit
-            for file in (each for each in folder.children() if each.is_file):
-                with folder.files.open_input_stream(file.path, compression=None) as stream:
-                    content = stream.read()
-                if file.base_name == _name(content):
+            for file in (each for each in folder.inside() if each.is_file()):
+                if file.name == _name(content := file.read_bytes()):
                     self.scores |= {Trial(*trial): Score(*score) for trial, score in json.loads(content)}
 
     def missing(self, points: Iterable[int], split: int, training: float, validation: float) -> list[int]:
@@ -54,8 +53,9 @@ class Ledger:
             yield
         except OSError as error:
             raise StorageError(
-                f"cannot keep scores in {self.folder}: {error}. Set checkpointDir to a folder you can write."
-            ) from error
+                f"cannot keep scores in {self.folder}: {explained(error)} "
+                "Set checkpointDir to a folder you can write."
+            ) from None
 
 
 def _name(content: bytes) -> str:
@@ -64,5 +64,4 @@ def _name(content: bytes) -> str:
 
 def _write(folder: Folder, scores: list[tuple[Trial, Score]]) -> None:
     content = json.dumps(scores).encode()
-    with folder.files.open_output_stream(f"{folder.path}/{_name(content)}", compression=None) as stream:
-        stream.write(content)
+    (folder / _name(content)).write_bytes(content)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, repeat
-from pathlib import Path
 
 import pyarrow as pa
 
@@ -20,11 +19,12 @@ from firesteel.sql.formats.read_results import relation_of, warn
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.plan.sources import conform, recut
 from firesteel.sql.types import simple_name
+from firesteel.store.location import Location
 
 _OTHER_TYPES = (pa.string(), pa.bool_(), pa.date32())
 
 
-def read(paths: Sequence[Path], schema: Schema | None, options: Mapping[str, str]) -> Relation:
+def read(paths: Sequence[Location], schema: Schema | None, options: Mapping[str, str]) -> Relation:
     """Reads the files now, so that their faults show here, and each later pass is cheap."""
     chosen = CsvOptions.parse(options, schema)
     files = [file for path in paths if (file := Layout(path, chosen)).names]

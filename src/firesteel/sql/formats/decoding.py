@@ -3,22 +3,21 @@
 import codecs
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from firesteel.core.errors import shown
 from firesteel.sql.formats.files import UnreadableFile, codec_of, reading_text
-from firesteel.sql.formats.lines import decoded, is_utf8, pieces, raw_pieces
+from firesteel.sql.formats.lines import PACKED, decoded, is_utf8, pieces, raw_pieces
 from firesteel.sql.refusals import Unsupported
+from firesteel.store.location import Location
 
 
 class TextFile:
-    def __init__(self, path: Path, encoding: str | None, line_end: str | None) -> None:
+    def __init__(self, path: Location, encoding: str | None, line_end: str | None) -> None:
         self.path, self.line_end = path, line_end
-        with reading_text(path, "UTF-8"), pa.input_stream(path) as file:
-            start, is_packed = file.read(16), isinstance(file, pa.CompressedInputStream)
+        with reading_text(path, "UTF-8"), path.stream() as file:
+            start, is_packed = file.read(16), path.name.endswith(PACKED)
         is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         self.encoding = encoding or ("UTF-16" if is_wide else "UTF-8")
         as_utf8 = codec_of(self.encoding) == "utf-8-sig"

@@ -3,10 +3,11 @@
 import codecs
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 from firesteel.core.errors import AnalysisException, IllegalArgumentException, StorageError, shown
 from firesteel.sql.refusals import Unsupported
+from firesteel.store.filesystems.faults import explained
+from firesteel.store.location import Location
 
 # People pass these to every format. Where one does not know them, Spark ignores them too.
 _IGNORED = {
@@ -47,7 +48,7 @@ def codec_of(encoding: str) -> str:
 
 
 @contextmanager
-def reading_text(path: Path, encoding: str) -> Iterator[None]:
+def reading_text(path: Location, encoding: str) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
@@ -55,4 +56,4 @@ def reading_text(path: Path, encoding: str) -> Iterator[None]:
             f"{path} is not {encoding} text. Pass its encoding, such as encoding='cp1252' or 'utf-16'."
         ) from None
     except OSError as error:
-        raise UnreadableFile(f"{path} cannot be read: {error}") from None
+        raise UnreadableFile(f"{path} cannot be read: {explained(error)}") from None

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import islice
-from pathlib import Path
 
 import pyarrow as pa
 
@@ -21,9 +20,10 @@ from firesteel.sql.formats.json.syntax import Syntax
 from firesteel.sql.formats.json.values import converted
 from firesteel.sql.formats.read_results import relation_of
 from firesteel.sql.plan.relation import Relation
+from firesteel.store.location import Location
 
 
-def read(paths: Sequence[Path], schema: Schema | None, options: Mapping[str, str]) -> Relation:
+def read(paths: Sequence[Location], schema: Schema | None, options: Mapping[str, str]) -> Relation:
     """Reads the files now, so that their faults show here, and each later pass is cheap."""
     chosen = JsonOptions.parse(options, schema)
     syntax = Syntax(chosen, exact_fractions=any("decimal" in str(field.type) for field in schema or []))

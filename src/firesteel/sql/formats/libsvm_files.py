@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import pyarrow as pa
 
@@ -19,9 +18,10 @@ from firesteel.sql.formats.libsvm_lines import Examples, Fault, parse
 from firesteel.sql.formats.lines import pieces
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.plan.sources import outputs_of, positions
+from firesteel.store.location import Location
 
 
-def read(paths: Sequence[Path], schema: Schema | None, options: Mapping[str, str]) -> Relation:
+def read(paths: Sequence[Location], schema: Schema | None, options: Mapping[str, str]) -> Relation:
     """Reads the files now, since the width of the vectors may depend on the last line."""
     check_options(options, "libsvm", known={"numfeatures", "vectortype", "encoding"})
     if (form := options.get("vectortype", "sparse")) not in ("sparse", "dense"):
@@ -56,7 +56,7 @@ def _width(text: str) -> int:
     return max(int(text), 0)
 
 
-def _parts(path: Path, encoding: str, width: int) -> Iterator[Examples]:
+def _parts(path: Location, encoding: str, width: int) -> Iterator[Examples]:
     line = 1
     for part in parallel_map(lambda piece: parse(piece, width), pieces(path, encoding)):
         if isinstance(part, Fault):

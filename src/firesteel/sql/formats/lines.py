@@ -3,17 +3,18 @@
 import codecs
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 import pyarrow as pa
 
 from firesteel.sql.formats.files import codec_of, reading_text
 from firesteel.sql.formats.read_results import warn
+from firesteel.store.location import Location
 
+PACKED = (".gz", ".bz2", ".zst", ".lz4")  # the endings by which Arrow unpacks a file
 _PIECE_BYTES = 1 << 22
 
 
-def pieces(path: Path, encoding: str, separator: bytes | None = None) -> Iterator[bytes]:
+def pieces(path: Location, encoding: str, separator: bytes | None = None) -> Iterator[bytes]:
     """Each holds whole lines. Unless a separator is given, every line comes to end with a line feed."""
     end, held = separator or b"\n", b""
     for piece in raw_pieces(path, encoding):
@@ -37,7 +38,7 @@ def is_utf8(piece: bytes) -> bool:
     return False
 
 
-def decoded(piece: bytes, path: Path, first_line: int, end: bytes = b"\n") -> str:
+def decoded(piece: bytes, path: Location, first_line: int, end: bytes = b"\n") -> str:
     try:
         return piece.decode()
     except UnicodeDecodeError as error:
@@ -48,10 +49,10 @@ def decoded(piece: bytes, path: Path, first_line: int, end: bytes = b"\n") -> st
         return piece.decode(errors="replace")
 
 
-def raw_pieces(path: Path, encoding: str) -> Iterator[bytes]:
+def raw_pieces(path: Location, encoding: str) -> Iterator[bytes]:
     """Cut anywhere, and without a byte-order mark. The name of the file says whether it is compressed."""
     codec = codec_of(encoding)
-    with reading_text(path, encoding), pa.input_stream(path) as file:
+    with reading_text(path, encoding), path.stream() as file:
         text = file if codec == "utf-8-sig" else pa.transcoding_input_stream(file, codec, "utf-8")
         piece = text.read(_PIECE_BYTES).removeprefix(codecs.BOM_UTF8)
         while piece:

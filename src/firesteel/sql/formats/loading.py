@@ -2,17 +2,18 @@
 
 import importlib
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from firesteel.core.errors import shown
+from firesteel.core.provenance import Source
 from firesteel.core.schema import Field, Schema
 from firesteel.sql.formats import partitions
 from firesteel.sql.formats.files import UnreadableFile, flag
-from firesteel.sql.formats.finding import FINDING_OPTIONS, Paths, find_files
+from firesteel.sql.formats.finding import FINDING_OPTIONS, Paths, find_files, locations
 from firesteel.sql.formats.read_results import relation_of
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.settings import conf
+from firesteel.store.location import Location
 
 # The module that holds each format's `read(files, schema, options)`.
 _READERS = {
@@ -28,19 +29,26 @@ _READERS = {
 def load(paths: Paths, format: str, schema: Schema | None, options: Mapping[str, str]) -> Relation:
     if format not in _READERS:
         raise Unsupported(f"the format {shown(format)}")
+    named = locations(paths)
+    source = Source("files", format=format, paths=tuple(p.path if p.is_local else p.uri for p in named))
+    return _relation(named, format, schema, options).read_from(source)
+
+
+def _relation(
+    paths: Sequence[Location], format: str, schema: Schema | None, options: Mapping[str, str]
+) -> Relation:
     module = importlib.import_module(f"firesteel.sql.formats.{_READERS[format]}")
     own = {key: value for key, value in options.items() if key not in (*FINDING_OPTIONS, "mergeschema")}
 
-    def read(files: Sequence[Path], schema: Schema | None) -> Relation:
+    def read(files: Sequence[Location], schema: Schema | None) -> Relation:
         return module.read(files, schema, own)
 
     found = find_files(paths, options)
     files = [file for file, _ in found]
     if not files:
         if schema is None:
-            raise UnreadableFile(
-                f"{shown(paths, 300)} holds no data files. Check the path, or give a schema."
-            )
+            named = shown(", ".join(map(str, paths)), 300)
+            raise UnreadableFile(f"{named} holds no data files. Check the path, or give a schema.")
         return relation_of([], list(schema))
     merging = {"mergeschema": conf.get(f"spark.sql.{format}.mergeSchema", None) or "false", **options}
     has_schemas = format in ("parquet", "orc")
@@ -54,7 +62,7 @@ def load(paths: Paths, format: str, schema: Schema | None, options: Mapping[str,
         return read(files, schema)
     from firesteel.sql.plan.partitioned import partitioned
 
-    groups: dict[partitions.Partition, list[Path]] = {}
+    groups: dict[partitions.Partition, list[Location]] = {}
     for place, file in zip(places, files):
         groups.setdefault(place, []).append(file)
     texts = {name for base in {base for _, base in found} for name in partitions.text_columns(base)}

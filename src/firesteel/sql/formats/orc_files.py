@@ -1,8 +1,6 @@
 """ORC files, read a stripe at a time and only in the columns that are needed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,20 +9,21 @@ from pyarrow import orc
 from firesteel.core.block import Block, block_spans
 from firesteel.core.schema import Field, Schema
 from firesteel.core.spark_schema import schema_from_arrow
-from firesteel.sql.formats.columnar import checked_outputs
-from firesteel.sql.formats.files import UnreadableFile, check_options
+from firesteel.sql.formats.columnar import check_unchanged, checked_outputs, described, opened
+from firesteel.sql.formats.files import check_options
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.plan.sources import conform, positions
 from firesteel.sql.settings import TIME_ZONE, conf
 from firesteel.sql.values import TIMESTAMP
+from firesteel.store.location import Location
 
 # Spark stores these as plain numbers, and marks them.
 _MARKED = {b"timestamp_ntz": pa.timestamp("us"), b"interval day to second": pa.duration("us")}
 
 
-def read(paths: Sequence[Path], schema: Schema | None, options: Mapping[str, str]) -> Relation:
+def read(paths: Sequence[Location], schema: Schema | None, options: Mapping[str, str]) -> Relation:
     check_options(options, "ORC")
-    files = [_File(path) for path in paths]
+    files = described(_File, paths)
     outputs = checked_outputs(files, schema)
     fields = {output.slot: output.field for output in outputs}
 
@@ -39,23 +38,17 @@ def read(paths: Sequence[Path], schema: Schema | None, options: Mapping[str, str
 
 
 class _File:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Location) -> None:
         self.path = path
-        with self._opened() as file:
-            self.schema = schema_from_arrow(pa.schema(map(_as_in_spark, file.schema)))
-
-    @contextmanager
-    def _opened(self) -> Iterator[orc.ORCFile]:
-        try:
-            with pa.OSFile(str(self.path)) as stream:
-                yield orc.ORCFile(stream)
-        except (OSError, pa.ArrowException) as error:
-            raise UnreadableFile(f"{self.path} cannot be read as ORC: {str(error).splitlines()[0]}") from None
+        with opened(path, "ORC") as stream:
+            self.schema = schema_from_arrow(pa.schema(map(_as_in_spark, orc.ORCFile(stream).schema)))
 
     def pieces(self, fields: Mapping[str, Field]) -> Iterator[tuple[dict[str, pa.Array], int]]:
         names = {slot: self.schema[f.name].name for slot, f in fields.items() if f.name in self.schema}
         wanted = list(dict.fromkeys(names.values()))
-        with self._opened() as file:
+        check_unchanged(self.path)
+        with opened(self.path, "ORC") as stream:
+            file = orc.ORCFile(stream)
             for number in range(file.nstripes):
                 # ORC takes a dot in a name for a path into a struct.
                 stripe = file.read_stripe(number, None if any("." in name for name in wanted) else wanted)

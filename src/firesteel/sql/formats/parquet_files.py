@@ -1,9 +1,7 @@
 """Parquet files, read a block at a time and only in the columns that are needed."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -13,22 +11,23 @@ from firesteel.core.block import Block, block_spans
 from firesteel.core.schema import Field, Schema
 from firesteel.core.spark_schema import schema_from_arrow
 from firesteel.core.threads import thread_count
-from firesteel.sql.formats.columnar import checked_outputs
-from firesteel.sql.formats.files import UnreadableFile, check_options
+from firesteel.sql.formats.columnar import check_unchanged, checked_outputs, described, opened
+from firesteel.sql.formats.files import check_options
 from firesteel.sql.formats.parquet_scans import OWN_COLUMNS, ParquetScan, Stored
 from firesteel.sql.plan import duck
 from firesteel.sql.plan.fusion.scans import KEY, POSITION, Fusible, Select
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.plan.sources import conform, is_read_alike, positions, recut
 from firesteel.sql.values import TIMESTAMP
+from firesteel.store.location import Location
 
 if TYPE_CHECKING:
     from firesteel.sql.plan.fusion.statement import Statement
 
 
-def read(paths: Sequence[Path], schema: Schema | None, options: Mapping[str, str]) -> Relation:
+def read(paths: Sequence[Location], schema: Schema | None, options: Mapping[str, str]) -> Relation:
     check_options(options, "Parquet")
-    files = [_File(path) for path in paths]
+    files = described(_File, paths)
     outputs = checked_outputs(files, schema)
     fields = {output.slot: output.field for output in outputs}
 
@@ -50,16 +49,16 @@ class _Files(Fusible):
         if not all(file.suits_duckdb(wanted.values()) for file in self._files):
             return None
         for file in self._files:
-            file.check_unchanged()
+            check_unchanged(file.path)
         columns = [(wanted[f.name].name if f.name in wanted else None, f) for f in fields]
         return statement.scanning(ParquetScan([Stored(f.path, f.footer) for f in self._files], columns))
 
 
 class _File:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with self._reading(), pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
-            self.version = self._version()
+    def __init__(self, path: Location) -> None:
+        self.path = path.pinned()
+        with opened(path, "Parquet") as stream:
+            file = pq.ParquetFile(stream, coerce_int96_timestamp_unit="us")
             self.footer, fields = file.metadata, schema_from_arrow(file.schema_arrow)
             instants = {column.path for column in file.schema if column.physical_type == "INT96"}
             self._as_stored = {f.name: f.type for f in file.schema_arrow if f.name not in instants}
@@ -75,20 +74,6 @@ class _File:
             c.path_in_schema for c in chunks if c.total_uncompressed_size > 2 * c.num_values + 4096
         }
 
-    def _version(self) -> tuple[int, int]:
-        status = self.path.stat()
-        return status.st_size, status.st_mtime_ns
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except UnreadableFile:
-            raise
-        except (OSError, pa.ArrowException) as error:
-            reason = str(error).splitlines()[0]
-            raise UnreadableFile(f"{self.path} cannot be read as Parquet: {reason}") from None
-
     def suits_duckdb(self, fields: Iterable[Field]) -> bool:
         stored = self._as_stored
         return bool(stored) and all(
@@ -96,18 +81,12 @@ class _File:
             for f in fields
         )
 
-    def check_unchanged(self) -> None:
-        if not self.path.exists() or self._version() != self.version:
-            raise UnreadableFile(
-                f"{self.path} has changed or gone since this frame was made. "
-                "Read it again, or cache() and count() the frame before the file changes."
-            )
-
     def blocks(self, fields: Mapping[str, Field], first_key: int) -> Iterator[Block]:
         names = {slot: self.schema[f.name].name for slot, f in fields.items() if f.name in self.schema}
-        self.check_unchanged()
-        with self._reading():
-            for (start, stop), table in zip(self.spans, self._tables(list(dict.fromkeys(names.values())))):
+        check_unchanged(self.path)
+        with opened(self.path, "Parquet") as stream:
+            tables = self._tables(stream, list(dict.fromkeys(names.values())))
+            for (start, stop), table in zip(self.spans, tables):
                 columns = {
                     slot: conform(table[names[slot]], f.type)
                     if slot in names
@@ -116,14 +95,12 @@ class _File:
                 }
                 yield Block(columns, positions(first_key + start, first_key + stop))
 
-    def _tables(self, names: list[str]) -> Iterator[pa.Table]:
+    def _tables(self, stream: pa.NativeFile, names: list[str]) -> Iterator[pa.Table]:
         sizes = [stop - start for start, stop in self.spans]
         if not names or not sizes:
             yield from (pa.table({}) for _ in sizes)
             return
         coded = [name for name in names if self.schema[name].type == pa.string() and name not in self.varied]
         options = {"metadata": self.footer, "read_dictionary": coded, "coerce_int96_timestamp_unit": "us"}
-        with pq.ParquetFile(self.path, **options) as file:
-            yield from recut(
-                file.iter_batches(max(sizes), columns=names, use_threads=thread_count() > 1), sizes
-            )
+        file = pq.ParquetFile(stream, **options)
+        yield from recut(file.iter_batches(max(sizes), columns=names, use_threads=thread_count() > 1), sizes)

@@ -1,17 +1,17 @@
 """Parquet files as DuckDB reads them, which lets a query skip row groups and keep text coded."""
 
-import re
 from collections.abc import Sequence
 from itertools import accumulate
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow.parquet as pq
 
 from firesteel.core.schema import Field
+from firesteel.sql.formats.duck_files import duck_path
 from firesteel.sql.plan import duck
 from firesteel.sql.plan.fusion.scans import Scan, Share
 from firesteel.sql.plan.fusion.steps import listed
+from firesteel.store.location import Location
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -20,7 +20,7 @@ OWN_COLUMNS = {"file_index", "file_row_number"}  # DuckDB's, unless a file has o
 
 
 class Stored(NamedTuple):
-    path: Path
+    path: Location
     footer: pq.FileMetaData
 
 
@@ -36,7 +36,7 @@ class ParquetScan(Scan):
 
     def sql(self, connection: "DuckDBPyConnection", name: str, share: Share) -> str:
         first, stop, where = self._part(share)
-        paths = ", ".join(duck.quoted(_literal(file.path)) for file in self._files[first:stop])
+        paths = ", ".join(duck.quoted(duck_path(connection, file.path)) for file in self._files[first:stop])
         place = "file_row_number"
         if stop > 1:
             place += f" + {self._starts[first:stop]}[file_index::BIGINT + 1]"
@@ -58,8 +58,3 @@ class ParquetScan(Scan):
         edges = [0, *accumulate(footer.row_group(n).num_rows for n in range(footer.num_row_groups))]
         low, high = (edges[n] for n in share.span(footer.num_row_groups))
         return 0, 1, f" WHERE file_row_number >= {low} AND file_row_number < {high}"
-
-
-def _literal(path: Path) -> str:
-    """DuckDB takes every path for a pattern."""
-    return re.sub(r"[*?\[]", r"[\g<0>]", str(path.absolute()))

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -13,6 +12,7 @@ import pyarrow as pa
 from firesteel.core.errors import shown
 from firesteel.sql.formats.files import UnreadableFile
 from firesteel.sql.values import TIMESTAMP
+from firesteel.store.location import Location
 
 # Lists the partition columns that were text, so that a code such as 007 does not come back as 7.
 TEXT_COLUMNS = "_text_columns.json"
@@ -26,12 +26,12 @@ def folder_name(column: str, value: str | None) -> str:
     return "=".join(_ESCAPED.sub(lambda c: f"%{ord(c[0]):02X}", text) for text in (column, value or _NULL))
 
 
-def partition_of(file: Path, base: Path) -> Partition:
-    pairs = (part.partition("=") for part in file.parent.relative_to(base).parts if "=" in part)
+def partition_of(file: Location, base: Location) -> Partition:
+    pairs = (part.partition("=") for part in (file.parent.below(base) or "").split("/") if "=" in part)
     return tuple((unquote(name), None if value == _NULL else unquote(value)) for name, _, value in pairs)
 
 
-def column_names(partitions: Sequence[Partition], files: Sequence[Path]) -> list[str]:
+def column_names(partitions: Sequence[Partition], files: Sequence[Location]) -> list[str]:
     first = [name for name, _ in partitions[0]]
     for partition, file in zip(partitions, files):
         if [name.lower() for name, _ in partition] != [name.lower() for name in first]:
@@ -42,9 +42,9 @@ def column_names(partitions: Sequence[Partition], files: Sequence[Path]) -> list
     return first
 
 
-def text_columns(base: Path) -> list[str]:
+def text_columns(base: Location) -> list[str]:
     marker = base / TEXT_COLUMNS
-    return json.loads(marker.read_text()) if marker.is_file() else []
+    return json.loads(marker.read_bytes()) if marker.is_file() else []
 
 
 def inferred_type(values: Sequence[str], was_text: bool) -> pa.DataType:

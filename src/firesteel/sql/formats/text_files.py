@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -18,12 +17,13 @@ from firesteel.sql.formats.files import check_options, flag
 from firesteel.sql.formats.lines import decoded, is_utf8, pieces, raw_pieces
 from firesteel.sql.plan.relation import Output, Relation
 from firesteel.sql.plan.sources import numbered, stored
+from firesteel.store.location import Location
 
 _SMALL_BYTES = 1 << 18  # Python splits this much sooner than a kernel loads.
 _ONES = U(0x0101010101010101)
 
 
-def read(paths: Sequence[Path], schema: Schema | None, options: Mapping[str, str]) -> Relation:
+def read(paths: Sequence[Location], schema: Schema | None, options: Mapping[str, str]) -> Relation:
     """Reads the files now, so that their faults show here, and each later pass is cheap."""
     check_options(options, "text", known={"wholetext", "linesep", "encoding"})
     fields = [Field("value", pa.string())] if schema is None else list(schema)
@@ -41,7 +41,7 @@ def read(paths: Sequence[Path], schema: Schema | None, options: Mapping[str, str
     return stored(numbered(tables, [output.stored]), (output,))
 
 
-def _whole_files(paths: Sequence[Path], encoding: str) -> Iterator[pa.Array]:
+def _whole_files(paths: Sequence[Location], encoding: str) -> Iterator[pa.Array]:
     """Several small files make one array, since a block has a cost of its own."""
     texts, size = [], 0
     for path in paths:
@@ -54,7 +54,7 @@ def _whole_files(paths: Sequence[Path], encoding: str) -> Iterator[pa.Array]:
     yield pa.array(texts, pa.string())
 
 
-def _lines(path: Path, encoding: str, separator: bytes) -> Iterator[pa.Array]:
+def _lines(path: Location, encoding: str, separator: bytes) -> Iterator[pa.Array]:
     end, line = separator or b"\n", 1
     split = parallel_map(lambda p: (p, is_utf8(p), _split(p, end)), pieces(path, encoding, separator))
     for piece, is_sound, lines in split:

@@ -11,7 +11,9 @@ from typing import Any, Generic, Self, TypeVar
 from firesteel.core.errors import IllegalArgumentException
 from firesteel.sql.copies import Frozen
 from firesteel.sql.formats.files import UnreadableFile
-from firesteel.sql.formats.finding import local
+from firesteel.sql.refusals import Unsupported
+from firesteel.store.location import Location
+from firesteel.store.paths import is_remote
 
 T = TypeVar("T")
 
@@ -78,7 +80,9 @@ class SparkFiles:
 
 
 def add_file(path: str, recursive: bool) -> Path:
-    given = Path(os.path.abspath(local(path)))
+    if is_remote(os.fspath(path)):
+        raise Unsupported("adding a file that is not on this machine's disk")
+    given = Path(Location(path).path)
     if given.is_dir() and not recursive:
         raise IllegalArgumentException(f"{given} is a folder. Pass recursive=True.")
     if not given.exists():

@@ -13,12 +13,13 @@ import pyarrow as pa
 
 from firesteel.sql.copies import Stored
 from firesteel.sql.formats.finding import find_files
+from firesteel.sql.formats.lines import PACKED
 from firesteel.sql.rdd.base import Partitions, Reader, spans
 from firesteel.sql.readwriter import DataFrameReader
+from firesteel.store.location import Location
 
 _BATCH = 1024
 _LARGEST_SPLIT = 1 << 25
-_COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
 
 
 def of_collection(given: Iterable[Any], parts: int) -> Partitions:
@@ -31,36 +32,38 @@ def of_collection(given: Iterable[Any], parts: int) -> Partitions:
     return Partitions(lambda: readers)
 
 
-def _files(paths: str | Path) -> list[Path]:
+def _files(paths: str | Path) -> list[Location]:
     """Commas part several paths, outside the braces of a glob."""
     listed = [paths] if os.path.exists(paths) else re.split(r",(?![^{]*\})", str(paths))
     return [file for file, _ in find_files(listed, {})]
 
 
-def _texts(file: Path, whole: bool = False) -> pa.ChunkedArray:
-    return DataFrameReader().text(str(file), wholetext=whole).toArrow().column(0)
+def _texts(file: Location, whole: bool = False) -> pa.ChunkedArray:
+    return DataFrameReader().text(file, wholetext=whole).toArrow().column(0)
 
 
 def of_whole_files(paths: str | Path) -> Partitions:
-    def read(files: list[Path]) -> Iterator[tuple[str, str]]:
-        return ((f"file:{file}", "".join(_texts(file, whole=True).to_pylist())) for file in files)
+    def read(files: list[Location]) -> Iterator[tuple[str, str]]:
+        for file in files:
+            name = f"file:{file.path}" if file.is_local else file.uri
+            yield name, "".join(_texts(file, whole=True).to_pylist())
 
     return Partitions(lambda: [partial(read, _files(paths))])
 
 
 def of_lines(paths: str | Path, parts: int) -> Partitions:
     def readers() -> list[Reader]:
-        files = [(file, file.stat().st_size) for file in _files(paths)]
+        files = [(file, file.known().size) for file in _files(paths)]
         split = min(sum(size for _, size in files) // parts, _LARGEST_SPLIT) or 1
         return [reader for file, size in files for reader in _splits(file, size, split)]
 
     return Partitions(readers)
 
 
-def _splits(file: Path, size: int, split: int) -> list[Reader]:
+def _splits(file: Location, size: int, split: int) -> list[Reader]:
     """A line goes with the byte before it. The last split may be a tenth larger than the others."""
     cuts = (
-        [] if file.suffix in _COMPRESSED else [c for c in range(split, size, split) if size - c > split / 10]
+        [] if file.name.endswith(PACKED) else [c for c in range(split, size, split) if size - c > split / 10]
     )
 
     @cache

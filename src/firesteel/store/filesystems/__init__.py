@@ -5,14 +5,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from firesteel.store.paths import has_scheme
+from firesteel.store.paths import is_remote
 
 
 def resolved(uri: str, settings: Mapping[str, str]) -> tuple[str, Any, str]:
     """The URI in full and without credentials, its `pyarrow.fs.FileSystem`, and its path there."""
     from pyarrow import fs
 
-    if has_scheme(uri) and not uri.startswith("file:"):
+    if is_remote(uri):
         from firesteel.store.filesystems.remote import opened
 
         return opened(uri, settings)

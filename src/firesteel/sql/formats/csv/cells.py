@@ -48,7 +48,8 @@ class Cells:
             misread = {*dialect.escapes, *["  " + self.quote] * dialect.trims}
             found = layout.file.holding([*misread, "\r", self.quote or '"'])
             if not found & misread:
-                yield from self._split(layout.path, layout.skip, {"\r", self.quote} <= found)
+                with layout.path.on_disk() as path:
+                    yield from self._split(Path(path), layout.skip, {"\r", self.quote} <= found)
                 return
         with written(self._mended()) as copy:
             try:

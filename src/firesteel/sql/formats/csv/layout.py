@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 
 from firesteel.core.errors import shown
 from firesteel.sql.formats.csv.options import CsvOptions
@@ -12,10 +11,11 @@ from firesteel.sql.formats.csv.records import Dialect, Record
 from firesteel.sql.formats.csv.sniffing import Sample
 from firesteel.sql.formats.decoding import TextFile
 from firesteel.sql.formats.files import UnreadableFile
+from firesteel.store.location import Location
 
 
 class Layout:
-    def __init__(self, path: Path, options: CsvOptions) -> None:
+    def __init__(self, path: Location, options: CsvOptions) -> None:
         self.path, self.options = path, options
         self.file = TextFile(path, options.encoding, options.lineSep)
         self.skip = options.skipRows or 0  # the lines above the data
@@ -79,7 +79,7 @@ def _has_number(row: Record) -> bool:
     return any(map(_is_number, row.filled))
 
 
-def _header_place(rows: Sequence[Record], path: Path) -> int:
+def _header_place(rows: Sequence[Record], path: Location) -> int:
     """The first row, unless it is a title: one that is mostly empty, and ends early or above a blank row."""
     usual = sorted(len(row.filled) for row in rows)[len(rows) * 3 // 4]
     full = next(place for place, row in enumerate(rows) if 2 * len(row.filled) > usual)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -14,6 +13,7 @@ from firesteel.core.errors import shown
 from firesteel.sql.formats.csv.queries import Rejected, query, written
 from firesteel.sql.formats.csv.records import Dialect
 from firesteel.sql.formats.read_results import warn
+from firesteel.store.location import Location
 
 _SAMPLE_ROWS = 200
 # DuckDB's answer depends on what it may pass over: a title, or else ragged rows and stray quotes.
@@ -21,7 +21,7 @@ _LENIENCES: list[dict[str, Any]] = [{}, {"quote": "", "null_padding": True}]
 
 
 class Sample(NamedTuple):
-    path: Path
+    path: Location
     text: str
     skip: int
 

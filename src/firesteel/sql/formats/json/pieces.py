@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -14,6 +13,7 @@ from firesteel.sql.formats.decoding import TextFile
 from firesteel.sql.formats.files import UnreadableFile
 from firesteel.sql.formats.json.syntax import Syntax
 from firesteel.sql.formats.read_options import MODE_ADVICE
+from firesteel.store.location import Location
 
 _PIECE_CHARS = 1 << 22
 
@@ -26,13 +26,13 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Piece:
-    path: Path
+    path: Location
     data: pa.Buffer
     lines: Sequence[int]  # where its records are in the file
     is_one_record: bool = False
 
     @staticmethod
-    def of(path: Path, text: str, lines: Sequence[int], is_one_record: bool = False) -> "Piece":
+    def of(path: Location, text: str, lines: Sequence[int], is_one_record: bool = False) -> "Piece":
         return Piece(path, pa.py_buffer(text.encode()), lines, is_one_record)
 
     @property
@@ -89,7 +89,7 @@ def _is_sound(line: str, syntax: Syntax) -> bool:
     return False
 
 
-def _cut(path: Path, whole: str, syntax: Syntax) -> Iterator[Piece]:
+def _cut(path: Location, whole: str, syntax: Syntax) -> Iterator[Piece]:
     texts: list[str] = []
     lines: list[int] = []
     line, before, size = 1, 0, 0

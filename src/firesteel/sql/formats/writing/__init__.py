@@ -2,12 +2,10 @@
 
 import importlib
 import json
-import os
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, groupby, pairwise
 from operator import itemgetter
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +13,6 @@ import pyarrow as pa
 from firesteel.core.errors import AnalysisException, IllegalArgumentException, shown
 from firesteel.core.threads import parallel_map
 from firesteel.sql.dataframe import DataFrame
-from firesteel.sql.formats.finding import local
 from firesteel.sql.formats.partitions import TEXT_COLUMNS, folder_name, text_columns
 from firesteel.sql.formats.writing.format import Format
 from firesteel.sql.formats.writing.modes import next_part, staged
@@ -23,6 +20,7 @@ from firesteel.sql.plan.relation import Output
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.settings import conf
 from firesteel.store.atomic import surviving
+from firesteel.store.location import Location, Where
 
 # The module that holds each format's class. Those of lines need the SQL layer, which is slow to import.
 _MODULES = dict.fromkeys(["csv", "json", "libsvm", "text"], "lines") | {
@@ -34,7 +32,7 @@ _OVERWRITE_SETTING = "spark.sql.sources.partitionOverwriteMode"
 
 def save(
     frame: DataFrame,
-    path: str | os.PathLike[str],
+    path: Where,
     format: str,
     mode: str,
     partition_by: Sequence[str],
@@ -42,7 +40,7 @@ def save(
 ) -> None:
     if format not in _MODULES:
         raise Unsupported(f"the format {shown(format)}")
-    target, options = Path(os.path.realpath(local(path))), dict(options)
+    target, options = Location(path).real(), dict(options)
     scope = options.pop("partitionoverwritemode", None) or conf.get(_OVERWRITE_SETTING, None) or "static"
     if mode == "overwrite" and partition_by and scope.lower() == "dynamic":
         mode = "dynamic"
@@ -62,16 +60,18 @@ def save(
         numbers, stamp = count(next_part(target) if mode == "append" else 0), uuid.uuid4()
 
         def write(place: str, tables: Iterable[pa.Table]) -> None:
-            (folder / place).mkdir(parents=True, exist_ok=True)
+            (folder / place).mkdir()
             writer.write(folder / place / f"part-{next(numbers):05}-{stamp}-c000{writer.suffix}", tables)
 
         for (place, _), pieces in groupby(_placed(_tables(rows), names, int(limit)), itemgetter(0)):
             write(place, (table for _, table in pieces))
-        if not keys and not any(folder.iterdir()):
+        if not keys and not folder.children():
             write("", [])  # It keeps the schema or the header.
         if texts:
-            (folder / TEXT_COLUMNS).write_text(json.dumps(sorted(texts | set(text_columns(target)))))
-        (folder / "_SUCCESS").touch()
+            (folder / TEXT_COLUMNS).write_bytes(
+                json.dumps(sorted(texts | set(text_columns(target)))).encode()
+            )
+        (folder / "_SUCCESS").write_bytes(b"")
 
 
 def _check_columns(frame: DataFrame, partition_by: Sequence[str]) -> None:

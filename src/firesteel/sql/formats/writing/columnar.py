@@ -1,7 +1,6 @@
 """Writing Parquet and ORC."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,18 +9,19 @@ from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.spark_schema import with_spark_schema
 from firesteel.sql.formats.writing.format import Format
 from firesteel.sql.settings import TIME_ZONE, conf
+from firesteel.store.location import Location
 
 
 class Parquet(Format):
     extension = "parquet"
     codecs = {"snappy": ".snappy", "none": "", "gzip": ".gz", "zstd": ".zstd", "lz4": ".lz4", "brotli": ".br"}
 
-    def write(self, path: Path, tables: Iterable[pa.Table]) -> None:
+    def write(self, path: Location, tables: Iterable[pa.Table]) -> None:
         from pyarrow import parquet
 
         empty = pa.schema((field.name, field.type) for field in self.schema).empty_table()
         schema = with_spark_schema(empty, self.schema).schema
-        with parquet.ParquetWriter(path, schema, compression=self.codec) as file:
+        with path.create() as sink, parquet.ParquetWriter(sink, schema, compression=self.codec) as file:
             for table in tables:
                 file.write_table(pa.table(table.columns, schema=schema))
 
@@ -30,11 +30,11 @@ class Orc(Format):
     extension = "orc"
     codecs = {"snappy": ".snappy", "none": "", "zlib": ".zlib", "zstd": ".zstd", "lz4": ".lz4"}
 
-    def write(self, path: Path, tables: Iterable[pa.Table]) -> None:
+    def write(self, path: Location, tables: Iterable[pa.Table]) -> None:
         from pyarrow import orc
 
         codec = "uncompressed" if self.codec == "none" else self.codec
-        with orc.ORCWriter(str(path), compression=codec) as file:
+        with path.create() as sink, orc.ORCWriter(sink, compression=codec) as file:
             file.write(self._stored([pa.nulls(0, field.type) for field in self.schema]))
             for table in tables:
                 file.write(self._stored(table.columns))

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 import pyarrow as pa
@@ -12,6 +11,7 @@ from firesteel.core.schema import Schema
 from firesteel.sql.formats.files import check_options
 from firesteel.sql.plan.relation import Output
 from firesteel.sql.settings import conf
+from firesteel.store.location import Location
 
 if TYPE_CHECKING:
     from firesteel.sql.column import Column
@@ -44,4 +44,4 @@ class Format(ABC):
         return None
 
     @abstractmethod
-    def write(self, path: Path, tables: Iterable[pa.Table]) -> None: ...
+    def write(self, path: Location, tables: Iterable[pa.Table]) -> None: ...

@@ -21,6 +21,7 @@ from firesteel.sql.formats.writing.format import Format
 from firesteel.sql.plan import duck
 from firesteel.sql.plan.relation import Output
 from firesteel.sql.types import simple_name
+from firesteel.store.location import Location
 
 
 class Lines(Format):
@@ -30,10 +31,10 @@ class Lines(Format):
     def suffix(self) -> str:
         return f".{self.extension}{self.codecs[self.codec]}"
 
-    def write(self, path: Path, tables: Iterable[pa.Table]) -> None:
+    def write(self, path: Location, tables: Iterable[pa.Table]) -> None:
         encoding = self.options.get("encoding") or self.options.get("charset") or "UTF-8"
         encoder = None if codec_of(encoding) == "utf-8-sig" else codecs.getincrementalencoder(encoding)()
-        with pa.output_stream(path) as file:  # Its name says how to compress it.
+        with path.create("detect") as file:  # Its name says how to compress it.
             for text in self._texts(tables):
                 try:
                     file.write(encoder.encode(bytes(text).decode()) if encoder else text)
