@@ -10,6 +10,7 @@ import pytest
 
 from tests.platform.services.hadoop import Cluster, running_cluster
 from tests.platform.services.kerberos import Kdc, running_kdc
+from tests.platform.services.metastore import metastore, secure_metastore  # noqa: F401
 
 RUNNING = os.environ.get("FIRESTEEL_TEST_SERVICES")
 
