@@ -1,0 +1,63 @@
+"""Running a plan so that every row keeps its place, and an error names its row."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from firesteel.core.arrays import Array
+from firesteel.core.block import Block, blocks_to_table, table_blocks
+from firesteel.core.errors import FiresteelError
+from firesteel.core.matrix import Matrix
+from firesteel.core.threads import parallel_map
+from firesteel.serving.planning import Planned
+from firesteel.serving.values import plain_values
+
+
+def at_row(error: FiresteelError, row: int) -> FiresteelError:
+    error.args = (f"in row {row}, {error.args[0]}",)
+    vars(error)["row"] = row
+    return error
+
+
+def in_halves(run: Callable[[Array], Block | None], rows: Array, numbered: bool = True) -> Iterator[Block]:
+    """Halves the rows until they pass or one is left, so that no row fails for the company that it is in."""
+    try:
+        block = run(rows)
+    except FiresteelError as error:
+        if len(rows) == 1:
+            raise (at_row(error, int(rows[0])) if numbered else error) from None
+    else:
+        yield from filter(None, [block])
+        return
+    for half in np.array_split(rows, 2):
+        yield from in_halves(run, half)
+
+
+def as_dicts(planned: Planned, block: Block) -> Iterator[dict[str, Any]]:
+    stored = ((block.columns[field.name], field) for field in planned.outputs.values())
+    columns = [plain_values(held if isinstance(held, Matrix) else block.arrow(f)) for held, f in stored]
+    return (dict(zip(planned.outputs, values)) for values in zip(*columns))
+
+
+def scored_table(planned: Planned, table: pa.Table) -> tuple[pa.Table, Array]:
+    """The outputs, with nulls in the rows that were skipped, and which rows those are."""
+    fields, skipped = list(planned.outputs.values()), np.ones(len(table), bool)
+
+    def score(block: Block) -> pa.Table:
+        def run(rows: Array) -> Block | None:
+            return planned.run(block if len(rows) == len(block) else block.take(rows - first))
+
+        keys = block.keys.view(np.int64)
+        first, parts = keys[0], list(in_halves(run, keys))
+        for part in parts:
+            skipped[slice(first, keys[-1] + 1) if len(part) == len(block) else part.keys] = False
+        made = blocks_to_table(parts, fields)
+        if len(made) == len(block):
+            return made
+        gaps = skipped[first : first + len(block)]
+        return made.take(pa.array(np.cumsum(~gaps) - 1, mask=gaps))
+
+    tables = list(parallel_map(score, table_blocks(table))) or [blocks_to_table([], fields)]
+    return pa.concat_tables(tables).rename_columns(list(planned.outputs)), skipped

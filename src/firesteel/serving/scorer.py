@@ -1,0 +1,180 @@
+"""A fitted model as a function of rows."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any, overload
+
+import numpy as np
+import pyarrow as pa
+
+from firesteel.core.arrays import Array
+from firesteel.core.block import Block
+from firesteel.core.errors import FiresteelError, IllegalArgumentException, MissingColumn, shown, suggestion
+from firesteel.core.schema import Field, Schema
+from firesteel.core.spark_schema import schema_from_arrow
+from firesteel.engine import open_frame
+from firesteel.engine.tables import TableSource
+from firesteel.ml.columns import WrongType, examples_from
+from firesteel.ml.util.reading import load_part
+from firesteel.serving.batches import as_dicts, at_row, in_halves, scored_table
+from firesteel.serving.interface import interface_of
+from firesteel.serving.planning import Planned, plan_for, series
+from firesteel.serving.values import column_of, type_of
+from firesteel.store.atomic import current
+
+SKIPPED = "skipped"
+_MOST_PLANS = 64  # one for each combination of types that the fields have come in
+
+Row = dict[str, Any]
+Types = tuple[pa.DataType, ...]
+
+
+def load(model: Any, outputs: Sequence[str] | str | None = None, *, schema: Any = None) -> "Scorer":
+    """A scorer for a saved model's path, or for a fitted model.
+
+    `outputs` names the columns to compute. `schema` gives the types of the inputs, where the model does not
+    record them: as DDL text, a StructType, an Arrow schema, or a frame like the one that it was fitted on.
+    """
+    if isinstance(model, str | os.PathLike):
+        model = load_part(current(model))
+    if not hasattr(model, "transform"):
+        fix = "Fit it first." if hasattr(model, "fit") else "Pass a fitted model, or the path of a saved one."
+        raise IllegalArgumentException(f"a {type(model).__name__} cannot score rows. {fix}")
+    return Scorer(model, [outputs] if isinstance(outputs, str) else outputs, _as_schema(schema))
+
+
+def _as_schema(schema: Any) -> Schema:
+    if schema is None:
+        return Schema(())
+    if isinstance(schema, pa.Schema):
+        return schema_from_arrow(schema)
+    if isinstance(schema, str) or hasattr(type(schema), "jsonValue"):
+        from firesteel.sql.types import to_schema
+
+        return to_schema(schema)
+    return open_frame(schema).schema
+
+
+class Scorer:
+    """Made by `firesteel.load`. Any number of threads may share one."""
+
+    def __init__(self, model: Any, outputs: Sequence[str] | None, known: Schema) -> None:
+        self.model, self._arguments = model, (outputs, known)
+        self._stages = [stage.copy() for stage in series(model)]  # The user may go on to change the model.
+        self._interface = found = interface_of(self._stages, known, outputs)
+        self._inputs = list(found.planned.inputs.values())
+        self._plan = lru_cache(_MOST_PLANS)(self._plan_for)
+        self._flag = {SKIPPED: False} if any(each.drops_rows for each in found.planned.operations) else {}
+        if self._flag and SKIPPED in found.made.names:
+            raise IllegalArgumentException(
+                f"an output is named {SKIPPED!r}, which marks skipped rows. Rename it."
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scorer, (self.model, *self._arguments)
+
+    def __repr__(self) -> str:
+        return f"Scorer({shown(self.inputSchema.names, 300)} -> {shown(self.outputSchema.names, 300)})"
+
+    @property
+    def inputSchema(self) -> pa.Schema:
+        """The fields that a row must have. The null type stands for one that nothing in the model settles."""
+        return pa.schema((field.name, field.type) for field in self._inputs)
+
+    @property
+    def outputSchema(self) -> pa.Schema:
+        """The fields of a result. It ends with `skipped` if the model may drop a row."""
+        flags = [pa.field(name, pa.bool_(), nullable=False) for name in self._flag]
+        return pa.schema([*(pa.field(field.name, field.type) for field in self._interface.made), *flags])
+
+    @overload
+    def score(self, rows: Mapping[str, Any]) -> Row: ...
+    @overload
+    def score(self, rows: Sequence[Mapping[str, Any]]) -> list[Row]: ...
+    @overload
+    def score(self, rows: Any) -> Any: ...
+    def score(self, rows: Any) -> Any:
+        """A dict for a dict, a list for a list of them, and a table for a pandas, Polars or Arrow table."""
+        if isinstance(rows, Mapping) or hasattr(type(rows), "asDict"):
+            return self._score_dicts([rows], numbered=False)[0]
+        if isinstance(rows, list | tuple):
+            return self._score_dicts(rows)
+        return self._score_table(pa.Table.from_batches([rows]) if isinstance(rows, pa.RecordBatch) else rows)
+
+    def _plan_for(self, types: Types) -> Planned:
+        found = self._interface
+        if types == tuple(field.type for field in self._inputs):
+            return found.planned
+        changed = (Field(old.name, kind) for old, kind in zip(self._inputs, types) if kind != old.type)
+        return plan_for(self._stages, found.schema.with_fields(changed), found.made.names)
+
+    def _values(self, row: Any) -> list[Any]:
+        row = row.asDict() if hasattr(type(row), "asDict") else row
+        if not isinstance(row, Mapping):
+            raise IllegalArgumentException(f"got {shown(row)}, where a dict of fields is needed.")
+        return [row[f.name if f.name in row else _spelled(f.name, list(row))] for f in self._inputs]
+
+    def _types(self, values: Sequence[Any]) -> Types:
+        loose = self._interface.loose
+        return tuple(type_of(value, f, f.name in loose) for value, f in zip(values, self._inputs))
+
+    def _score_dicts(self, rows: Sequence[Any], numbered: bool = True) -> list[Row]:
+        """Rows go together only with those of the same types, so that none changes how another is read."""
+        listed, alike = [], defaultdict[Types, list[int]](list)
+        for place, row in enumerate(rows):
+            try:
+                listed.append(self._values(row))
+                alike[self._types(listed[-1])].append(place)
+            except FiresteelError as error:
+                raise (at_row(error, place) if numbered else error) from None
+        results: dict[int, Row] = {}
+        for types, places in alike.items():
+            for block in in_halves(partial(self._run, types, listed), np.array(places), numbered):
+                results.update(zip(block.keys.tolist(), as_dicts(self._plan(types), block)))
+        skipped = dict.fromkeys(self._interface.made.names) | {SKIPPED: True}
+        return [results[row] | self._flag if row in results else dict(skipped) for row in range(len(rows))]
+
+    def _run(self, types: Types, listed: Sequence[Sequence[Any]], rows: Array) -> Block | None:
+        columns = list(zip(self._inputs, types, zip(*(listed[row] for row in rows.tolist()))))
+        try:
+            planned = self._plan(types)
+        except WrongType as error:
+            error.add_example(next((each[0] for f, _, each in columns if f.name == error.field.name), None))
+            raise
+        arrays = {f.name: column_of(values, Field(f.name, kind)) for f, kind, values in columns}
+        return planned.run(Block(arrays, rows.astype(np.uint64)))
+
+    def _score_table(self, data: Any) -> Any:
+        source = (frame := open_frame(data)).source
+        if not isinstance(source, TableSource):
+            raise IllegalArgumentException(
+                "got a DataFrame. Pass a dict, a list of dicts, or a pandas, Polars or Arrow table. "
+                "For a DataFrame, use the model's `transform`."
+            )
+        given = [frame.schema[field.name] for field in self._inputs]
+        with examples_from(frame):
+            planned = self._plan(tuple(field.type for field in given))
+        table = pa.table({"": pa.nulls(len(data))})
+        if given:
+            table = source._read([field.name for field in given]).rename_columns(self.inputSchema.names)
+        made, skipped = scored_table(planned, table)
+        fields = [replace(f, type=made[f.name].type, nullable=True) for f in self._interface.made]
+        if self._flag:
+            made = made.append_column(SKIPPED, pa.array(skipped))
+            fields.append(Field(SKIPPED, pa.bool_(), nullable=False))
+        return source._restore(made, Schema(fields), None)
+
+
+def _spelled(name: str, keys: list[Any]) -> str:
+    """As in `transform`, names match in any letter case."""
+    given = Schema(Field(key, pa.null()) for key in keys if isinstance(key, str))
+    if name not in given:
+        near = suggestion(name, given.names)
+        hint = near if near.startswith("Did") else "Add it, with null if its value is not known."
+        error = MissingColumn(f"there is no field {shown(name)}. {hint}")
+        error.column = name
+        raise error
+    return given[name].name

@@ -1,0 +1,128 @@
+"""Plain Python values, as JSON has them, to and from Arrow's columns."""
+
+import datetime as dt
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from itertools import pairwise
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.matrix import Matrix
+from firesteel.core.schema import VECTOR, Field, is_number, is_vector, plain_type
+from firesteel.core.vector_columns import matrix_from_arrow, vector_sizes
+from firesteel.core.vectors import DenseVector, SparseVector
+from firesteel.sql.values import from_python, infer_type, to_python
+from firesteel.sql.values.inference import BOOLS, LISTS
+
+WIDEST_LIST = 10_000  # A longer vector is given as its size, indices and values.
+_NUMBER = (float, int, Real, Decimal)
+
+
+def type_of(value: Any, field: Field, loose: bool) -> pa.DataType:
+    """The field's type if that holds the value, since JSON has 5 for 5.0. Otherwise the value's own.
+
+    The stages then accept or refuse it, as they would a column of that type.
+    """
+    kind, types = field.type, pa.types
+    if value is None:
+        return kind
+    if isinstance(value, _NUMBER) and not isinstance(value, BOOLS):
+        if value != value and not loose:  # how pandas marks a gap
+            return kind
+        if not loose and is_number(kind) and (not types.is_integer(kind) or _is_whole(value, kind.bit_width)):
+            return kind
+        return pa.int64() if isinstance(value, int | np.integer) and _is_whole(value, 64) else pa.float64()
+    if isinstance(value, str):
+        return kind if types.is_temporal(kind) and _moment(value) else pa.string()
+    if isinstance(value, dt.date) and types.is_temporal(kind):
+        return kind
+    if isinstance(value, Mapping):
+        if value.keys() == {"size", "indices", "values"} and not types.is_map(kind):
+            return VECTOR
+        if (types.is_struct(kind) and not is_vector(kind)) or types.is_map(kind):
+            return kind
+    if isinstance(value, (*LISTS, tuple)):
+        if is_vector(kind):
+            return kind
+        own = infer_type(list(value), field.name)
+        if types.is_list(kind):
+            item = Field(field.name, kind.value_type)
+            return kind if all(type_of(each, item, loose) == item.type for each in value) else pa.list_(own)
+        return VECTOR if is_number(own) and not loose else pa.list_(own)
+    return infer_type([value], field.name)
+
+
+def _is_whole(value: Any, bits: int) -> bool:
+    return bool(-(1 << bits - 1) <= value < 1 << bits - 1 and value == int(value))
+
+
+def _moment(text: str) -> dt.datetime | None:
+    with suppress(ValueError):
+        return dt.datetime.fromisoformat(text)
+    return None
+
+
+def column_of(values: Sequence[Any], field: Field) -> pa.Array:
+    """From values for which `type_of` gave the field's type."""
+    if is_vector(field.type):
+        values = [_vector(value, field.name) for value in values]
+    elif pa.types.is_temporal(field.type):
+        values = [_moment(value) if isinstance(value, str) else value for value in values]
+    elif not pa.types.is_floating(field.type):
+        values = [None if isinstance(value, float) and value != value else value for value in values]
+    return from_python(values, field.type, field.name)
+
+
+def _vector(value: Any, name: str) -> Any:
+    try:
+        if isinstance(value, Mapping):
+            return SparseVector(value["size"], value["indices"], value["values"])
+        if not isinstance(value, (*LISTS, tuple)):
+            return value
+        if (cells := np.asarray(value)).ndim == 1 and cells.dtype.kind in "biuf":
+            return DenseVector(cells)
+    except (ValueError, TypeError, OverflowError, AssertionError, IndexError):
+        pass
+    raise IllegalArgumentException(
+        f"column {shown(name)} holds {shown(value)}, where a vector is needed. "
+        "Give a list of numbers, or a dict of size, indices and values."
+    )
+
+
+def plain_values(column: pa.Array | pa.ChunkedArray | Matrix) -> list[Any]:
+    """A column of results as `score` gives them in dicts. A vector is a list, unless it is very wide."""
+    if isinstance(column, pa.ChunkedArray):
+        return [value for chunk in column.chunks for value in plain_values(chunk)]
+    if isinstance(column, Matrix):
+        return _vectors(column)
+    if not is_vector(plain_type(column.type)):
+        values = to_python(column)
+        return list(map(_plain, values)) if pa.types.is_nested(column.type) else values
+    sizes, vectors = vector_sizes(column), [None] * len(column)
+    for size in np.unique(sizes[sizes >= 0]):
+        rows = np.flatnonzero(sizes == size)
+        for row, vector in zip(rows.tolist(), _vectors(matrix_from_arrow(column.take(rows), "a result"))):
+            vectors[row] = vector
+    return vectors
+
+
+def _vectors(matrix: Matrix) -> list[Any]:
+    if matrix.width <= WIDEST_LIST:
+        return matrix.to_dense().tolist()
+    starts, indices, values = (each.tolist() for each in matrix.to_sparse().without_zeros().entries)
+    return [
+        {"size": matrix.width, "indices": indices[a:b], "values": values[a:b]} for a, b in pairwise(starts)
+    ]
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "toArray"):
+        return value.toArray().tolist()
+    if isinstance(value, dict) or hasattr(value, "asDict"):
+        return {key: _plain(item) for key, item in (value if type(value) is dict else value.asDict()).items()}
+    return list(map(_plain, value)) if isinstance(value, list) else value
