@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from firesteel.sql.missing import DataFrameNaFunctions
     from firesteel.sql.plan.statements import is_row_wise
     from firesteel.sql.readwriter import DataFrameReader, DataFrameWriter
+    from firesteel.sql.readwriter.writer_v2 import DataFrameWriterV2
     from firesteel.sql.row import Row
     from firesteel.sql.session import SparkSession
     from firesteel.sql.stat import DataFrameStatFunctions
@@ -26,6 +27,7 @@ __all__ = [
     "DataFrameReader",
     "DataFrameStatFunctions",
     "DataFrameWriter",
+    "DataFrameWriterV2",
     "GroupedData",
     "HiveContext",
     "Row",
@@ -45,6 +47,7 @@ _HOMES = {
     "DataFrameReader": "readwriter",
     "DataFrameStatFunctions": "stat",
     "DataFrameWriter": "readwriter",
+    "DataFrameWriterV2": "readwriter.writer_v2",
     "GroupedData": "group",
     "HiveContext": "context",
     "Row": "row",
@@ -55,7 +58,7 @@ _HOMES = {
     "WindowSpec": "window",
     "is_row_wise": "plan.statements",
 }
-_LACKING = ("DataFrameWriterV2", "Observation", "PandasCogroupedOps", "UDTFRegistration")
+_LACKING = ("Observation", "PandasCogroupedOps", "UDTFRegistration")
 
 
 def __getattr__(name: str) -> Any:

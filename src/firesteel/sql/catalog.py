@@ -1,9 +1,21 @@
-"""`spark.catalog`. It holds temporary views, and no stored tables."""
+"""`spark.catalog`. It lists temporary views and stored tables."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple, NoReturn
 
-from firesteel.core.errors import AnalysisException, shown
+from firesteel.core.errors import AnalysisException, shown, suggestion
+from firesteel.sql.catalogs import lookup
+from firesteel.sql.catalogs.names import (
+    SESSION,
+    Namespace,
+    TableName,
+    configured_catalogs,
+    current,
+    dotted,
+    name_parts,
+    resolve_namespace,
+)
 from firesteel.sql.plan.views import GLOBAL, views
 from firesteel.sql.refusals import UnsupportedMember
 
@@ -30,41 +42,107 @@ class Column(NamedTuple):
     isBucket: bool = False
 
 
+class Database(NamedTuple):
+    name: str
+    catalog: str | None
+    description: str | None = None
+    locationUri: str = ""
+
+
+class CatalogMetadata(NamedTuple):
+    name: str
+    description: str | None = None
+
+
+def namespaces_in(catalog: str, parent: Namespace = ()) -> list[Namespace]:
+    found = lookup.catalog_of(catalog).namespaces(parent) if lookup.may_hold_tables(catalog) else []
+    return sorted({*found, ("default",)}) if catalog == SESSION and not parent else found
+
+
+def namespace_of(name: str, must_exist: bool = True) -> tuple[str, Namespace] | None:
+    """With its catalog. The name of a catalog alone gives an empty namespace."""
+    catalog, namespace = resolve_namespace(name)
+    known = [dotted(each) for each in namespaces_in(catalog, namespace[:-1])] if namespace else []
+    if not namespace or dotted(namespace).lower() in map(str.lower, known):
+        return catalog, namespace
+    if must_exist:
+        fix = suggestion(dotted(namespace), known)
+        raise AnalysisException(f"there is no database {shown(name)}. {fix} CREATE DATABASE makes one.")
+    return None
+
+
+def matching(pattern: str | None) -> Callable[[str], object]:
+    """In the pattern, * stands for any text and | parts alternatives."""
+    return re.compile((pattern or "*").strip().replace("*", ".*"), re.IGNORECASE).fullmatch
+
+
+def _stored(name: TableName) -> Table:
+    return Table(name.table, name.catalog, list(name.namespace), None, "MANAGED", False)
+
+
+def _full_name(table: str, database: str | None) -> str:
+    return table if database is None else f"{database}.{table}"
+
+
 class Catalog:
     def currentCatalog(self) -> str:
-        return "spark_catalog"
+        return current.catalog
+
+    def setCurrentCatalog(self, catalogName: str) -> None:
+        if catalogName not in configured_catalogs() and not lookup.may_hold_tables(catalogName):
+            fix = suggestion(catalogName, configured_catalogs())
+            raise AnalysisException(f"there is no catalog {shown(catalogName)}. {fix}")
+        current.use(catalogName)
+
+    def listCatalogs(self, pattern: str | None = None) -> list[CatalogMetadata]:
+        return list(map(CatalogMetadata, filter(matching(pattern), configured_catalogs())))
 
     def currentDatabase(self) -> str:
-        return "default"
+        return dotted(current.namespace)
 
     def databaseExists(self, dbName: str) -> bool:
-        return dbName.lower() == "default"
+        return namespace_of(dbName, must_exist=False) is not None
 
     def setCurrentDatabase(self, dbName: str) -> None:
-        if not self.databaseExists(dbName):
-            raise AnalysisException(
-                f"there is no database {shown(dbName)}. The embedded session has only temporary views: "
-                "read files, or use real Spark."
-            )
+        if found := namespace_of(dbName):
+            current.use(found[0], found[1] or None)
+
+    def listDatabases(self, pattern: str | None = None) -> list[Database]:
+        names = filter(matching(pattern), map(dotted, namespaces_in(current.catalog)))
+        return [Database(name, current.catalog) for name in names]
 
     def listTables(self, dbName: str | None = None, pattern: str | None = None) -> list[Table]:
-        """In the pattern, * stands for any text and | parts alternatives."""
-        tables = [Table(name, None, []) for name in views.names()]
+        """The stored tables, and then the views."""
         if (dbName or "").lower() == GLOBAL:
-            tables = [*(Table(name, None, [GLOBAL]) for name in views.names(is_global=True)), *tables]
-        elif dbName is not None:
-            self.setCurrentDatabase(dbName)
-        wanted = re.compile((pattern or "*").strip().replace("*", ".*"), re.IGNORECASE)
-        return [table for table in tables if wanted.fullmatch(table.name)]
+            tables = [Table(name, None, [GLOBAL]) for name in views.names(is_global=True)]
+        else:
+            catalog, namespace = (dbName and namespace_of(dbName)) or (current.catalog, current.namespace)
+            names = lookup.catalog_of(catalog).tables(namespace) if lookup.may_hold_tables(catalog) else []
+            tables = [_stored(TableName(catalog, namespace, name)) for name in names]
+        tables += [Table(name, None, []) for name in views.names()]
+        return [table for table in tables if matching(pattern)(table.name)]
 
-    def listColumns(self, tableName: str) -> list[Column]:
+    def getTable(self, tableName: str) -> Table:
+        if tableName in views:
+            *namespace, name = name_parts(tableName)
+            return Table(name, None, namespace)
+        return _stored(lookup.stored_table(tableName).name)
+
+    def listColumns(self, tableName: str, dbName: str | None = None) -> list[Column]:
+        name = _full_name(tableName, dbName)
+        schema = views.view_or_table(name).schema
+        keys = [] if name in views else lookup.stored_table(name).partition_columns
         return [
-            Column(field.name, field.metadata.get("comment"), field.dataType.simpleString(), field.nullable)
-            for field in views.frame(tableName).schema
+            Column(f.name, f.metadata.get("comment"), f.dataType.simpleString(), f.nullable, f.name in keys)
+            for f in schema
         ]
 
     def tableExists(self, tableName: str, dbName: str | None = None) -> bool:
-        return (tableName if dbName is None else f"{dbName}.{tableName}") in views
+        return (name := _full_name(tableName, dbName)) in views or lookup.find_table(name) is not None
+
+    def refreshTable(self, tableName: str) -> None:
+        """A stored table is looked up anew each time that it is named."""
+        self.getTable(tableName)
 
     def dropTempView(self, viewName: str) -> bool:
         return views.drop(f"`{viewName.replace('`', '``')}`")
@@ -73,13 +151,14 @@ class Catalog:
         return views.drop(f"{GLOBAL}.`{viewName.replace('`', '``')}`")
 
     def cacheTable(self, tableName: str, storageLevel: object = None) -> None:
-        views.frame(tableName).cache()
+        """A stored table is still read from its files each time, so that no write makes it stale."""
+        views.view_or_table(tableName).cache()
 
     def uncacheTable(self, tableName: str) -> None:
-        views.frame(tableName).unpersist()
+        views.view_or_table(tableName).unpersist()
 
     def isCached(self, tableName: str) -> bool:
-        return views.frame(tableName).is_cached
+        return views.view_or_table(tableName).is_cached
 
     def clearCache(self) -> None:
         """Of views. Another frame's cache goes when the frame does."""

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from firesteel.sql.catalogs.names import dotted, name_parts
 from firesteel.sql.dataframe import DataFrame
 from firesteel.sql.refusals import UnsupportedMember
 from firesteel.sql.session import SparkContext, SparkSession
@@ -42,8 +43,7 @@ class SQLContext:
         self.sparkSession.catalog.dropTempView(tableName)
 
     def tables(self, dbName: str | None = None) -> DataFrame:
-        self.tableNames(dbName)  # It refuses a database that does not exist.
-        return self.sql("SHOW TABLES")
+        return self.sql(f"SHOW TABLES IN {dotted(name_parts(dbName))}" if dbName else "SHOW TABLES")
 
     def tableNames(self, dbName: str | None = None) -> list[str]:
         return [table.name for table in self.sparkSession.catalog.listTables(dbName)]

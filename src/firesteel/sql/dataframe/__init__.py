@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from firesteel.sql.context import SQLContext
     from firesteel.sql.dataframe.java_view import JavaView
     from firesteel.sql.readwriter import DataFrameWriter
+    from firesteel.sql.readwriter.writer_v2 import DataFrameWriterV2
 
 _LACKING = frozenset(
     """dropDuplicatesWithinWatermark inputFiles isLocal observe pandas_api sameSemantics semanticHash
-    to_koalas to_pandas_on_spark withWatermark writeStream writeTo""".split()  # noqa: SIM905
+    to_koalas to_pandas_on_spark withWatermark writeStream""".split()  # noqa: SIM905
 )
 
 
@@ -28,6 +29,11 @@ class DataFrame(Combining, Grouping, Keeping, Mapped, Shown):
         from firesteel.sql.readwriter import DataFrameWriter
 
         return DataFrameWriter(self)
+
+    def writeTo(self, table: str) -> "DataFrameWriterV2":
+        from firesteel.sql.readwriter.writer_v2 import DataFrameWriterV2
+
+        return DataFrameWriterV2(self, table)
 
     @property
     def sql_ctx(self) -> "SQLContext":

@@ -41,13 +41,15 @@ class Rows(Columns):
             raise IllegalArgumentException(
                 f"the fraction is {shown(fraction)}. Pass one from 0 to 1, or more with withReplacement=True."
             )
+        relation, seed = self._relation, fixed_seed(seed)
         if withReplacement:
             from firesteel.sql.plan.resampling import with_replacement
 
-            draw = with_replacement(fixed_seed(seed), fraction)
+            draw = with_replacement(seed, fraction)
+            relation = relation.noting("sample", fraction=float(fraction), seed=seed, withReplacement=True)
         else:
-            draw = random_share(fixed_seed(seed), "sample", 0.0, fraction)
-        return type(self)(steady(self._relation.apply([draw])))
+            draw = random_share(seed, "sample", 0.0, fraction)
+        return type(self)(steady(relation.apply([draw])))
 
     def limit(self, num: int) -> Self:
         if num < 0:

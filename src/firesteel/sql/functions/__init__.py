@@ -9,6 +9,7 @@ from firesteel.sql.functions import (
     collections,
     dates,
     maths,
+    partitions,
     text,
     udfs,
     windows,
@@ -33,7 +34,7 @@ has_numpy = True
 
 __all__ = [*FUNCTIONS, *_HOMES, *_MODULES, *_INTERNAL.split(), "has_numpy"]
 
-for _module in (aggregates, basics, collections, dates, maths, text, udfs, windows):
+for _module in (aggregates, basics, collections, dates, maths, partitions, text, udfs, windows):
     globals().update(
         (name, found)
         for name in FUNCTIONS

@@ -29,17 +29,17 @@ def as_matrix(vectors: Values, name: str) -> Matrix:
 def to_array(x: Term, item: pa.DataType) -> Term:
     kind = list_of(item)
     return of_values(
-        "to array", lambda values: _arrays(values, kind, x.name), kind, vector(x), nullable=False
+        "to array", lambda values: as_arrays(values, kind, x.name), kind, vector(x), nullable=False
     )
 
 
-def _arrays(vectors: Values, kind: pa.DataType, name: str) -> pa.Array:
+def as_arrays(vectors: Values, kind: pa.DataType, name: str) -> pa.Array:
     if isinstance(vectors, pa.Array) and not vectors.null_count:
         forms, _, _, values = vectors.flatten()[:4]
         if (forms.to_numpy(zero_copy_only=False) == 1).all():
             return values.cast(kind, safe=False)
     if is_ragged(vectors):
-        return size_by_size(vectors, lambda alike: _arrays(alike, kind, name))
+        return size_by_size(vectors, lambda alike: as_arrays(alike, kind, name))
     matrix = as_matrix(vectors, name)
     what = f"as arrays, {matrix.rows:,} vectors of column {shown(name)}"
     check_fits(8 * matrix.rows * matrix.width, what, "Keep fewer of their slots first, with VectorSlicer.")

@@ -30,6 +30,7 @@ def subquery(outer: Scope, tree: Tree) -> Term:
         rows, links = correlated
     else:
         rows, links = selects.query(inner), []
+    outer.consulted.append(rows.past)
     if isinstance(tree, exp.Subquery):
         term = _for_each_row(outer, inner, rows, links) if links else _only_value(rows, inner)
         return term.named("scalarsubquery()")

@@ -7,8 +7,13 @@ from functools import reduce
 from sqlglot import exp
 
 from firesteel.core.errors import AnalysisException, shown
+from firesteel.core.schema import Field
+from firesteel.sql.catalogs.names import dotted
 from firesteel.sql.expressions import names
+from firesteel.sql.expressions.analysis import Scope
+from firesteel.sql.expressions.casts import cast
 from firesteel.sql.expressions.dialect import Tree, conjuncts, noted, text_of
+from firesteel.sql.expressions.entries import Item
 from firesteel.sql.plan import joins, operators, sets
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.plan.sources import from_range
@@ -16,6 +21,7 @@ from firesteel.sql.plan.statements.clauses import allow, alone, one_row, whole_n
 from firesteel.sql.plan.statements.row_wise import stays_in_row
 from firesteel.sql.plan.views import views
 from firesteel.sql.refusals import Unsupported
+from firesteel.sql.values import TIMESTAMP
 
 
 def bind(trees: Iterable[Tree], name: str, relation: Relation) -> None:
@@ -53,7 +59,7 @@ def _table(tree: Tree) -> Relation:
         )
         relation = relation.showing(output.named(f"col{n}") for n, output in enumerate(relation.outputs, 1))
     elif isinstance(tree, exp.Table):
-        allow(tree, {"this", "db", "alias", "joins", "pivots", "sample"})
+        allow(tree, {"this", "db", "catalog", "version", "alias", "joins", "pivots", "sample"})
         relation = _looked_up(tree)
     else:
         relation = query(tree)
@@ -69,18 +75,35 @@ def _table(tree: Tree) -> Relation:
 
 
 def _looked_up(table: exp.Table) -> Relation:
+    travel = _travel(table.args["version"]) if table.args.get("version") else {}
+    if isinstance(table.this, exp.Identifier | exp.Dot) and "relation" not in table.meta:
+        return views.view_or_table(view_name(table), travel)._relation
+    if travel:
+        raise AnalysisException(
+            f"{shown(text_of(table.this))} is not a stored table, so it has no past. Drop AS OF."
+        )
     if "relation" in table.meta:
         return table.meta["relation"]()
-    if isinstance(table.this, exp.Identifier):
-        return views.frame(view_name(table))._relation
     if table.this.name.lower() == "range" and 1 <= len(table.this.expressions) <= 4:
         return from_range(range(*(whole_number(end, "range") for end in table.this.expressions[:3])))
     raise Unsupported(f"the table {shown(text_of(table.this))}")
 
 
+def _travel(clause: Tree) -> dict[str, str]:
+    """The option of a read that an AS OF stands for."""
+    if clause.args["kind"] != "AS OF":
+        raise Unsupported(f"the clause {shown(text_of(clause))}")
+    term = Scope(one_row()).term(clause.expression)
+    if clause.name == "VERSION":
+        return {"versionasof": str(term.constant(int | str, "the version"))}
+    instant = operators.project(one_row(), [Item(cast(term, TIMESTAMP), Field("", TIMESTAMP))]).table()[0][0]
+    if not instant.is_valid:
+        raise AnalysisException(f"{shown(term.name)} is not a time. Write one such as '2025-01-31 08:00:00'.")
+    return {"as-of-timestamp": str(instant.value // 1000)}
+
+
 def view_name(table: Tree) -> str:
-    parts = [part.name for part in table.parts] if isinstance(table, exp.Table) else [table.name]
-    return ".".join(name if name.isidentifier() else f"`{name.replace('`', '``')}`" for name in parts)
+    return dotted([part.name for part in table.parts] if isinstance(table, exp.Table) else [table.name])
 
 
 def joined(first: Tree, clauses: Sequence[exp.Join], where: Tree | None) -> Relation:

@@ -1,0 +1,1 @@
+"""Writing Iceberg tables: data files first, then one commit. It needs PyIceberg, so import it late."""

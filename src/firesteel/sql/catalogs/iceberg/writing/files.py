@@ -1,0 +1,157 @@
+"""Writing a table's Parquet files. No reader sees them before a snapshot lists them."""
+
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import parquet
+from pyiceberg.io import FileIO
+from pyiceberg.io.pyarrow import (
+    compute_statistics_plan,
+    data_file_statistics_from_parquet_metadata,
+    parquet_path_to_id_mapping,
+)
+from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
+from pyiceberg.schema import sanitize_column_names
+from pyiceberg.table.locations import load_location_provider
+from pyiceberg.table.metadata import TableMetadata
+from pyiceberg.typedef import Record
+
+from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.memory import memory_budget
+from firesteel.core.threads import parallel_map
+from firesteel.sql.catalogs.iceberg.writing.partitions import Values, by_partition
+
+# The options of a write, and the properties of a table that they override.
+OPTIONS = {
+    "compression-codec": "write.parquet.compression-codec",
+    "compression": "write.parquet.compression-codec",
+    "compression-level": "write.parquet.compression-level",
+    "target-file-size-bytes": "write.target-file-size-bytes",
+}
+_CODECS = ("zstd", "snappy", "gzip", "lz4", "brotli", "uncompressed", "none")
+_FILE_BYTES, _SORT_BYTES, _GROUP_BYTES = 128 << 20, 16 << 20, 16 << 20  # before compression
+_FILES_AT_ONCE = 8
+
+
+class Files:
+    """All that one write puts into storage, so that a failed one can take it away."""
+
+    def __init__(self, io: FileIO, metadata: TableMetadata, options: Mapping[str, str]) -> None:
+        settings = metadata.properties | {OPTIONS[key]: options[key] for key in OPTIONS if key in options}
+        codec = settings.get(OPTIONS["compression-codec"], "zstd").lower()
+        if codec not in _CODECS:
+            raise IllegalArgumentException(
+                f"the compression is {shown(codec)}. Pass one of {', '.join(_CODECS)}."
+            )
+        self._codec = codec.replace("uncompressed", "none")
+        level = _number(settings, OPTIONS["compression-level"])
+        self._level = level if codec in ("zstd", "gzip", "brotli") else None
+        target = _number(settings, OPTIONS["target-file-size-bytes"]) or _FILE_BYTES
+        self._bytes = min(target, _FILE_BYTES, max(memory_budget() // (4 * _FILES_AT_ONCE), 1 << 20))
+        self.io, self._schema, self._spec = io, metadata.schema(), metadata.spec()
+        self._places = load_location_provider(metadata.location, metadata.properties)
+        self._plan = compute_statistics_plan(self._schema, metadata.properties)
+        self._ids = parquet_path_to_id_mapping(sanitize_column_names(self._schema))
+        self._made: list[str] = []
+
+    def new_metadata(self, name: str) -> Any:
+        return self._new(self._places.new_metadata_location(name))
+
+    def _new(self, location: str) -> Any:
+        self._made.append(location)
+        return self.io.new_output(location)
+
+    def discard(self) -> None:
+        for location in self._made:
+            with suppress(OSError):  # The error that ended the write matters more.
+                self.io.delete(location)
+
+    def write(self, batches: Iterable[pa.RecordBatch], explaining: Callable[[], Any]) -> list[DataFile]:
+        """Several files are compressed at once, each inside `explaining`. They keep the order of the rows."""
+        parts: Iterable[tuple[Values, Iterable[pa.RecordBatch]]] = [((), batches)]
+        if self._spec.fields:
+            parts = by_partition(_gathered(batches, min(self._bytes, _SORT_BYTES)), self._spec, self._schema)
+        room, stamp = threading.Semaphore(_FILES_AT_ONCE), uuid.uuid4()
+
+        def jobs() -> Iterator[tuple[Values, pa.Table]]:
+            for values, rows in parts:
+                for table in _gathered(rows, self._bytes):
+                    room.acquire()  # Storage may be slower than the query.
+                    yield values, table
+
+        def run(job: tuple[int, tuple[Values, pa.Table]]) -> DataFile:
+            try:
+                with explaining():
+                    return self._file(f"{job[0]:05}-{stamp}.parquet", *job[1])
+            finally:
+                room.release()
+
+        return list(parallel_map(run, enumerate(jobs())))
+
+    def _file(self, name: str, values: Values, table: pa.Table) -> DataFile:
+        partition = Record(*values)
+        name = f"{self._spec.partition_to_path(partition, self._schema)}/{name}" if values else name
+        output, footers = self._new(self._places.new_data_location(name)), []
+        with output.create(overwrite=True) as stream:
+            parquet.write_table(
+                table,
+                stream,
+                row_group_size=max(1, min(1 << 17, len(table) * _GROUP_BYTES // max(table.nbytes, 1))),
+                compression=self._codec,
+                compression_level=self._level,
+                store_decimal_as_integer=True,
+                store_schema=False,
+                metadata_collector=footers,
+            )
+            size = stream.tell()
+        file = DataFile.from_args(
+            content=DataFileContent.DATA,
+            file_path=output.location,
+            file_format=FileFormat.PARQUET,
+            partition=partition,
+            file_size_in_bytes=size,
+            **self._metrics(footers[0], table),
+        )
+        file.spec_id = self._spec.spec_id
+        return file
+
+    def _metrics(self, footer: parquet.FileMetaData, table: pa.Table) -> dict[str, Any]:
+        found = data_file_statistics_from_parquet_metadata(footer, self._plan, self._ids)
+        for group in map(footer.row_group, range(footer.num_row_groups)):
+            for chunk in map(group.column, range(footer.num_columns)):
+                known = chunk.statistics
+                # Parquet keeps no bounds for long texts, and those of the other groups would hide rows.
+                if (
+                    chunk.physical_type == "BYTE_ARRAY"
+                    and known
+                    and known.num_values
+                    and not known.has_min_max
+                ):
+                    found.column_aggregates.pop(self._ids[chunk.path_in_schema], None)
+        for field, column in zip(self._schema.fields, table.columns):
+            if pa.types.is_floating(column.type) and field.field_id in found.value_counts:
+                found.nan_value_counts[field.field_id] = pc.sum(pc.is_nan(column), min_count=0).as_py()
+        return found.to_serialized_dict()
+
+
+def _number(settings: Mapping[str, str], key: str) -> int | None:
+    if key in settings and not settings[key].removeprefix("-").isdecimal():
+        raise IllegalArgumentException(f"{key} is {shown(settings[key])}. Pass a whole number.")
+    return int(settings[key]) if key in settings else None
+
+
+def _gathered(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.Table]:
+    """Tables of about `size` bytes."""
+    held, total = [], 0
+    for batch in batches:
+        held.append(batch)
+        if (total := total + batch.nbytes) >= size:
+            yield pa.Table.from_batches(held)
+            held, total = [], 0
+    if held:
+        yield pa.Table.from_batches(held)
