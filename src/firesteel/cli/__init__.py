@@ -83,6 +83,22 @@ def inspect(
     print("\n".join(map(printable, description(path, top))))
 
 
+@app.command()
+def lineage(
+    path: Annotated[str, typer.Argument(metavar="MODEL_DIR", help="A model that Firesteel saved.")],
+    url: Annotated[str, typer.Option(envvar="ATLAS_URL", help="Atlas's address.")],
+    cluster: Annotated[str, typer.Option(help="Atlas's metadata namespace.")] = "primary",
+    name: Annotated[str | None, typer.Option(help="The model's name. By default, its folder's.")] = None,
+    kerberos: Annotated[bool, typer.Option("--kerberos", help="Log in with your ticket.")] = False,
+    timeout: Annotated[float, typer.Option(help="Seconds to wait for each answer.")] = 30.0,
+) -> None:
+    """Publish a model's lineage to Atlas. A password comes from ATLAS_USER and ATLAS_PASSWORD."""
+    from firesteel.integrations.atlas import publishLineage
+
+    done = publishLineage(path, url, cluster=cluster, name=name, kerberos=kerberos, timeout=timeout)
+    print("\n".join(map(printable, done.lines())))
+
+
 def main() -> None:
     try:
         app()

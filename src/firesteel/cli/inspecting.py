@@ -8,9 +8,11 @@ import numpy as np
 from firesteel.cli.terminal import printable
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.ml.inspection.features import features_of, input_columns
+from firesteel.ml.inspection.outline import chosen_params
 from firesteel.ml.inspection.parts import Parts, parts_of
 from firesteel.ml.inspection.weights import INTERCEPT, UnknownSpread, coefficient_table, importance_table
 from firesteel.ml.pipeline.running import is_estimator
+from firesteel.ml.provenance import provenanceOf
 from firesteel.ml.table import Table
 from firesteel.ml.util.reading import load_part
 from firesteel.store.atomic import current
@@ -28,6 +30,8 @@ def description(path: str, top: int) -> Iterator[str]:
     yield f"{type(model).__name__}, saved by {author}"
     yield from _section("Stages, with the parameters that differ from their defaults", _stages(parts.stages))
     yield from _section("Required input columns", [", ".join(input_columns(parts)) or "None are named."])
+    if record := provenanceOf(model):
+        yield from _section("Training data", record.lines())
     if parts.learner is None or parts.learner.hasParam("featuresCol"):
         yield from _features(parts, top)
     if parts.search:
@@ -41,10 +45,8 @@ def _section(title: str, lines: Any) -> Iterator[str]:
 def _stages(stages: list[Any]) -> Iterator[str]:
     for number, stage in enumerate(stages, 1):
         yield f"{number}. {type(stage).__name__}"
-        for param, value in sorted(stage._paramMap.items(), key=lambda pair: pair[0].name):
-            if repr(value) != repr(stage._defaultParamMap.get(param)):
-                text = type(value).__name__ if hasattr(value, "uid") else shown(value, 300)
-                yield f"     {param.name}: {text}"
+        for name, value in chosen_params(stage).items():
+            yield f"     {name}: {type(value).__name__ if hasattr(value, 'uid') else shown(value, 300)}"
 
 
 def _features(parts: Parts, top: int) -> Iterator[str]:

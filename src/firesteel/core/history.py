@@ -1,10 +1,10 @@
 """How a frame's rows came from its sources. It holds names and texts, and never data."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from firesteel.core.provenance import UNKNOWN, Source
+from firesteel.core.provenance import MEMORY, UNKNOWN, Source
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
@@ -21,6 +21,10 @@ class History:
 
     def then(self, kind: str, **details: Any) -> "History":
         return History((self,), {"kind": kind, **details})
+
+    def beside(self, others: Iterable["History"]) -> "History":
+        before = tuple(dict.fromkeys([self, *others]))
+        return History(before) if len(before) > 1 else self
 
     def in_order(self) -> Iterator["History"]:
         """Each part once, after all that came before it."""
@@ -40,4 +44,4 @@ class History:
         return self
 
 
-NOT_KNOWN = History(source=UNKNOWN)
+NOT_KNOWN, IN_MEMORY = History(source=UNKNOWN), History(source=MEMORY)

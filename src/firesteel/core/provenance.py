@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Literal
+
+from firesteel.core.secrets import redacted
 
 VERSION = 1
 SOURCES_KEY = "firesteel.sources"  # in the summary of an Iceberg snapshot, or a Hive table's properties
@@ -12,12 +14,6 @@ MOST_ANCESTORS = 100
 _MOST_CHARACTERS, _MOST_DEPTH = 32_000, 8  # A summary is read with the table, and a table may feed itself.
 
 Kind = Literal["iceberg", "hive", "table", "files", "memory", "unknown"]
-
-
-def redacted(text: str) -> str:
-    from firesteel.core import secrets
-
-    return secrets.redacted(text)
 
 
 @dataclass(frozen=True)
@@ -32,6 +28,7 @@ class Source:
     paths: tuple[str, ...] = ()  # the files, folders or patterns that were named
     sources: tuple["Source", ...] = ()  # what the table was made from
     note: str | None = None  # why something is not known
+    isLatest: bool = field(default=False, compare=False)  # read without time travel. It is not recorded.
 
     @property
     def table(self) -> str | None:

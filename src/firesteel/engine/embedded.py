@@ -15,6 +15,7 @@ from firesteel.core.rows import Cut
 from firesteel.core.schema import Schema
 from firesteel.engine.local import LocalDataset
 from firesteel.engine.past.embedded import trace_relation
+from firesteel.engine.past.tally import Tally
 from firesteel.engine.past.trace import Trace
 from firesteel.sql.tables import to_python
 
@@ -27,6 +28,10 @@ R = TypeVar("R")
 
 class LocalSource(ABC):
     """A frame on this machine. Its keys are always fixed, and one pass already uses every thread."""
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally()
 
     @abstractmethod
     def dataset(self, columns: Sequence[str]) -> LocalDataset[Block]: ...
@@ -56,7 +61,7 @@ class EmbeddedSource(LocalSource):
         return self.frame._schema
 
     def dataset(self, columns: Sequence[str]) -> LocalDataset[Block]:
-        return LocalDataset(lambda: self.frame._blocks(columns))
+        return LocalDataset(lambda: self.tally.counting(self.frame._blocks(columns)))
 
     def apply(self, operations: Sequence[Operation], schema: Schema) -> Any:
         return self.frame._apply(operations) if operations else self.frame

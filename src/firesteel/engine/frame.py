@@ -13,6 +13,7 @@ from firesteel.core.hashing import distinct
 from firesteel.core.operations import Operation, Plan
 from firesteel.core.rows import Cut
 from firesteel.core.schema import Field, Schema
+from firesteel.engine.past.tally import Tally
 from firesteel.engine.past.trace import NONE, Fits, Trace, cuts_of, inputs_behind
 from firesteel.engine.spelling import with_one_spelling
 
@@ -25,6 +26,9 @@ class Source(Protocol):
 
     @property
     def schema(self) -> Schema: ...
+
+    @property
+    def tally(self) -> Tally: ...
 
     def dataset(self, columns: Sequence[str]) -> Dataset[Block]: ...
 

@@ -32,6 +32,7 @@ class TableSource(LocalSource):
 
     def __init__(self, data: Any) -> None:
         self.data = self._snapshot(data)
+        self.tally.rows = len(data)
         self.past = known_past(data) or new_past(data, *self._own_past())
 
     def _own_past(self) -> tuple[Hashable, Marks]:

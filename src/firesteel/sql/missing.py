@@ -51,6 +51,7 @@ class DataFrameNaFunctions:
             return block.filter(present >= fewest)
 
         inputs = tuple(field.name for field in fields)
+        relation = relation.noting("dropna", columns=[term.name for term in stored], atLeast=int(fewest))
         return DataFrame(relation.then([Sieve(inputs, (), run, drops_rows=True)]))
 
     def fill(self, value: Any, subset: str | Sequence[str] | None = None) -> DataFrame:

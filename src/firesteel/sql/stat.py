@@ -94,7 +94,7 @@ class DataFrameStatFunctions:
                     lists[output.slot] = pa.ListArray.from_arrays([0, len(items)], items, output.field.type)
             yield Block(lists, positions(0, 1))
 
-        return DataFrame(Relation(source, tuple(output for output, _ in tops)))
+        return DataFrame(Relation(source, tuple(output for output, _ in tops), past=self.df._relation.past))
 
     def sampleBy(
         self, col: Column | str, fractions: Mapping[Any, float], seed: int | None = None
@@ -118,4 +118,5 @@ class DataFrameStatFunctions:
             kept = block.filter(uniform(block.keys, seed, "sampleBy") < shares[coded.indices.to_numpy()])
             return Block(kept.columns, draws(kept.keys, seed, "after sampleBy"))
 
+        relation = relation.noting("sampleBy", column=stratum.name, seed=seed)
         return DataFrame(relation.then([Operation((field.name,), (), run, drops_rows=True)]))

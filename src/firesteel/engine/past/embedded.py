@@ -46,7 +46,7 @@ def trace_relation(relation: Relation, slots: Set[str], label: Set[str] | None) 
 
 def _root(source: Any) -> Hashable:
     """A filter makes a new source of the partitions that it needs. They all share one table of values."""
-    return token(source.values if type(source).__name__ == "_Parts" else source)
+    return token(source.values if type(source).__name__ == "_Parts" else getattr(source, "whole", source))
 
 
 def _before_operations(visit: _Visit) -> _Visit:

@@ -17,6 +17,7 @@ from firesteel.core.dataset import B, C, Dataset, P, S
 from firesteel.core.errors import no_rows
 from firesteel.core.memory import memory_budget, parse_size
 from firesteel.engine.local import LocalDataset
+from firesteel.engine.past.tally import Tally
 from firesteel.engine.spark import records, worker
 from firesteel.engine.spark.jobs import context_of, run_job
 from firesteel.engine.spark.shelf import Shelf, is_allowed
@@ -36,6 +37,7 @@ class SparkDataset(Dataset[B]):
     steps: tuple[worker.Step, ...] = ()
     positions: int | None = None  # a bound on the records' positions, where one is known
     shelf: Shelf | None = None  # a quicker way to the same records
+    tally: Tally | None = None  # of the source's rows, which a pass over them fills in
 
     remote = True
 
@@ -54,11 +56,13 @@ class SparkDataset(Dataset[B]):
         return replace(self, steps=(*self.steps, partial(step, argument)))
 
     def _written(self) -> Any:
-        task = partial(worker.run_task, self.read, self.steps)
+        task = partial(worker.run_counting if self.tally else worker.run_task, self.read, self.steps)
         return self.frame.mapInArrow(shipped(self.frame.sparkSession, task), records.COLUMNS)
 
     def _fetch(self, frame: Any, action: str) -> list[Any]:
         rows = run_job(frame.sparkSession, action, frame.collect)
+        if self.tally:
+            self.tally.rows = -sum(min(row[2], 0) for row in rows)
         return [record.value for record in records.read_rows(rows)]
 
     def map(self, function: Callable[[B], C | None]) -> "SparkDataset[C]":
@@ -81,6 +85,7 @@ class SparkDataset(Dataset[B]):
         while count is None or count > FAN_IN:
             count = count and -(-count // FAN_IN)
             data = _shuffled(data._then(worker.coarsened, FAN_IN)._written(), merged, count)
+            data = replace(data, tally=self.tally)
             if count is None:
                 break
         if not (summaries := self._fetch(data._written(), "summarise")):
@@ -95,7 +100,7 @@ class SparkDataset(Dataset[B]):
         with ExitStack() as cleanup:
             stored = self._written().persist()
             cleanup.callback(stored.unpersist)
-            data, carried = _settled(stored, stored.unpersist)
+            data, carried = _settled(stored, stored.unpersist, self.tally)
             heavy = carried > self.task_bytes // 2
             if isinstance(data, SparkDataset) and heavy and is_allowed(stored.sparkSession):
                 data = replace(data, shelf=(shelf := Shelf(stored)))
@@ -108,13 +113,13 @@ class SparkDataset(Dataset[B]):
         session = frame.sparkSession
         if not (context := context_of(session)):  # Connect has no RDDs, so this lasts as long as the session.
             frame = frame.persist(getattr(StorageLevel, level.replace("_SER", "")))
-            return _settled(frame, frame.unpersist)[0]
+            return _settled(frame, frame.unpersist, self.tally)[0]
         # Spark frees an RDD that nothing refers to, though never a cached DataFrame.
         rows = frame._jdf.javaRDD().persist(
             context._jvm.org.apache.spark.storage.StorageLevel.fromString(level)
         )
         stored = DataFrame(session._jsparkSession.createDataFrame(rows, frame._jdf.schema()), session)
-        return _settled(stored, lambda: rows.unpersist(False))[0]
+        return _settled(stored, lambda: rows.unpersist(False), self.tally)[0]
 
     def regroup(
         self,
@@ -147,7 +152,7 @@ class SparkDataset(Dataset[B]):
         return SparkDataset(indices, partial(worker.read_items, items), positions=len(items)).map(function)
 
 
-def _settled(stored: Any, release: Callable[[], Any]) -> tuple[Dataset[Any], int]:
+def _settled(stored: Any, release: Callable[[], Any], tally: Tally | None) -> tuple[Dataset[Any], int]:
     """The records, and about how many packed bytes a task carries.
 
     If they are few enough they come to the driver, where a pass needs no job. They are released unless the
@@ -155,8 +160,11 @@ def _settled(stored: Any, release: Callable[[], Any]) -> tuple[Dataset[Any], int
     """
     with ExitStack() as cleanup:
         cleanup.callback(release)
-        census = stored.agg(F.min("position"), F.max("position"), F.sum("size"), F.count("*"))
-        ((low, high, size, chunks),) = run_job(stored.sparkSession, "prepare blocks", census.collect)
+        totals = "min(position)", "max(position)", "sum(size)", "count(*)", "-sum(least(serial, 0))"
+        census = stored.selectExpr(*totals)
+        ((low, high, size, chunks, rows),) = run_job(stored.sparkSession, "prepare blocks", census.collect)
+        if tally:
+            tally.rows = rows or 0
         data: SparkDataset[Any] = SparkDataset(stored, records.read, positions=(high or 0) + 1)
         if low == records.FAILED:
             data._fetch(stored.where(F.col("position") == records.FAILED), "fetch the error")

@@ -42,6 +42,15 @@ def write(records: Iterable[Record]) -> Iterator[pa.RecordBatch]:
         serial += count
 
 
+def tally_row(rows: int) -> pa.RecordBatch:
+    """Carries a number of source rows, negated, as its serial. Its chunk is empty, so no reader sees it."""
+    return pa.record_batch([[0], [-1], [-rows], [0], [b""]], names=[*ORDER, "size", "chunk"])
+
+
+def tallied(batch: pa.RecordBatch) -> int:
+    return -int(np.minimum(batch["serial"].to_numpy(), 0).sum())
+
+
 def read(batches: Iterable[pa.RecordBatch]) -> Iterator[Record]:
     return starmap(load, pickles(batches))
 

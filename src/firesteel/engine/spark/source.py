@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections.abc import Callable, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ from firesteel.core.rows import Cut, Strand
 from firesteel.core.schema import Schema
 from firesteel.core.spark_schema import schema_from_arrow, schema_from_json, schema_to_json
 from firesteel.engine.past import spark as past
+from firesteel.engine.past.tally import Tally
 from firesteel.engine.past.trace import Marks, Trace
 from firesteel.engine.spark import worker
 from firesteel.engine.spark.dataset import SparkDataset
@@ -32,6 +33,7 @@ R = TypeVar("R")
 class SparkSource:
     frame: Any
     keyed: Any = None  # the frame with a column of keys, once they must be the same in every reading
+    tally: Tally = field(default_factory=Tally)
 
     @cached_property
     def _columns(self) -> tuple[Schema, Marks]:
@@ -85,7 +87,8 @@ class SparkSource:
         frame = self._with_keys(columns) if self.keyed is None else self.keyed
         # Plain names, since mapInArrow trips over dots.
         selected = frame.select(*(column(name).alias(f"_{n}") for n, name in enumerate(columns)), worker.KEY)
-        return SparkDataset(selected, partial(worker.read_blocks, tuple(columns)), positions=self._partitions)
+        read = partial(worker.read_blocks, tuple(columns))
+        return SparkDataset(selected, read, positions=self._partitions, tally=self.tally)
 
     def first(self, operations: Sequence[Operation], schema: Schema, name: str) -> Any:
         values = self.apply(operations, schema).select(column(name)).where(column(name).isNotNull())

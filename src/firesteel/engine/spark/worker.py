@@ -41,6 +41,23 @@ def run_task(
         yield from records.write([Record(records.FAILED, error)])
 
 
+def run_counting(
+    read: Reader, steps: Sequence[Step], batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """`run_task`, and then how many of the source's rows are behind its results."""
+    rows = 0
+
+    def counted() -> Iterator[pa.RecordBatch]:
+        nonlocal rows
+        for batch in batches:
+            rows += len(batch) if KEY in batch.schema.names else records.tallied(batch)
+            yield batch
+
+    yield from run_task(read, steps, counted())
+    if rows:
+        yield records.tally_row(rows)
+
+
 def read_blocks(names: Sequence[str], batches: Iterator[pa.RecordBatch]) -> Iterator[Record]:
     """From the named columns and a last one of keys. Spark's batches are joined into larger blocks."""
     from pyspark import TaskContext

@@ -21,6 +21,7 @@ from firesteel.ml.pipeline.running import (
     train_variants,
 )
 from firesteel.ml.stage import Learner, OnePassLearner, RowTransformer, Trained, train_together
+from firesteel.ml.stage.recording import follow
 
 
 def alike(a: Any, b: Any) -> bool:
@@ -85,6 +86,7 @@ def train_recipes(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[T
             trained, frame = _advance(frame, trained, [rest[len(trained) :] for rest in rests])
             fitted += trained
             if fresh := frame.source is not before.source:
+                follow(before, frame)
                 for recipe in recipes:
                     check_stages(recipe[len(fitted) :], frame)
 

@@ -8,10 +8,13 @@ from firesteel.ml.pipeline.pipeline import PipelineModel
 from firesteel.ml.util.classes import is_built_in
 from firesteel.ml.util.foreign import copy_stage
 from firesteel.ml.util.portability import needs_python
+from firesteel.ml.util.training import note_of
 
 
 def stock_pipeline(stage: Any) -> PipelineModel:
-    return PipelineModel(list(_stock(stage)))
+    model: Any = PipelineModel(list(_stock(stage)))
+    model._training = note_of(stage)
+    return model
 
 
 def _stock(stage: Any) -> Iterator[Any]:

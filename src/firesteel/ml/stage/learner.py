@@ -16,6 +16,7 @@ from firesteel.ml.columns import examples_from
 from firesteel.ml.leakage import markers_for
 from firesteel.ml.param import ParamMap
 from firesteel.ml.stage.base import Stage
+from firesteel.ml.stage.recording import recording
 
 M = TypeVar("M", bound=Model)
 
@@ -91,17 +92,24 @@ class Learner(Stage, Estimator[M]):
         return model if model.uid == self.uid else self._copyValues(model._resetUid(self.uid))
 
     def _fit(self, dataset: Any) -> M:
-        return self._fit_variants(open_frame(dataset), [self])[0]
+        return self._fit_recorded(dataset, [self])[0]
+
+    def _fit_recorded(self, dataset: Any, variants: Sequence[Self]) -> list[M]:
+        with recording(self, dataset, frame := open_frame(dataset)) as models:
+            models += self._fit_variants(frame, variants)
+        return models
 
     def fitTransform(self, dataset: Any) -> tuple[M, Any]:
         """The model, and the rows as a later stage would learn from them: target-encoded out of fold."""
         from firesteel.ml.pipeline.running import apply_stages, train_variants
 
         with blame(type(self).__name__):
-            (trained,) = train_variants(frame := open_frame(dataset), [self])
+            with recording(self, dataset, frame := open_frame(dataset)) as models:
+                (trained,) = train_variants(frame, [self])
+                models.append(trained.model)
             return trained.model, apply_stages([trained.stand_in], frame).native()
 
     def fitMultiple(self, dataset: Any, paramMaps: Sequence[ParamMap]) -> Iterator[tuple[int, M]]:
         if self._has_own_fit():
             return super().fitMultiple(dataset, paramMaps)
-        return enumerate(self._fit_variants(open_frame(dataset), [self.copy(each) for each in paramMaps]))
+        return enumerate(self._fit_recorded(dataset, [self.copy(each) for each in paramMaps]))

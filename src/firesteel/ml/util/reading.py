@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextvars import ContextVar
 from typing import Any, Generic, Self, TypeVar
 
 from firesteel.core.errors import StorageError
@@ -9,11 +10,14 @@ from firesteel.ml.param import uids
 from firesteel.ml.util.classes import saved_class
 from firesteel.ml.util.foreign import is_pyspark, path_for
 from firesteel.ml.util.metadata import check_format, in_full, restore
+from firesteel.ml.util.training import load_note
 from firesteel.ml.util.writing import BaseReadWrite
-from firesteel.store.atomic import current
+from firesteel.store.atomic import current, loaded
 from firesteel.store.folder import Folder, reading
 
 R = TypeVar("R")
+
+_is_inside = ContextVar("is_inside", default=False)
 
 
 class MLReader(BaseReadWrite, Generic[R]):
@@ -39,7 +43,15 @@ class DefaultParamsReader(MLReader[R]):
         self.cls = cls
 
     def load(self, path: str | os.PathLike[str]) -> R:
-        folder = current(path)
+        if _is_inside.get():  # The outermost model's check covers its stages.
+            return self._from(current(path))
+        token = _is_inside.set(True)
+        try:
+            return loaded(path, self._from)
+        finally:
+            _is_inside.reset(token)
+
+    def _from(self, folder: Folder) -> R:
         metadata = folder.read_metadata()
         with uids.loading(), reading(folder):
             check_format(metadata, folder)
@@ -49,7 +61,8 @@ class DefaultParamsReader(MLReader[R]):
             if not issubclass(kind, self.cls):
                 found = kind.__name__
                 raise StorageError(f"{folder} holds a {found}, not a {self.cls.__name__}. Use {found}.load.")
-            return uids.note_loaded(kind._load(folder, in_full(metadata)), metadata, str(folder))
+            stage = load_note(kind._load(folder, in_full(metadata)), folder)
+            return uids.note_loaded(stage, metadata, str(folder))
 
     @staticmethod
     def loadMetadata(path: str, sc: Any = None, expectedClassName: str = "") -> dict[str, Any]:

@@ -8,6 +8,7 @@ from firesteel.core.errors import StorageError, blame
 from firesteel.ml.util.foreign import path_for
 from firesteel.ml.util.metadata import describe
 from firesteel.ml.util.portability import warn_of_spark_faults
+from firesteel.ml.util.training import check_tags, save_note
 from firesteel.store.atomic import replacing
 from firesteel.store.folder import Folder
 
@@ -59,10 +60,12 @@ class DefaultParamsWriter(MLWriter):
     def save(self, path: str | os.PathLike[str]) -> None:
         super().save(path)
         warn_of_spark_faults(self.instance)
+        check_tags(self.instance)
 
     def saveImpl(self, path: str) -> None:
         with blame(type(self.instance).__name__):
             self.instance._save(Folder(path), self.optionMap)
+            save_note(self.instance, Folder(path))
 
     @staticmethod
     def saveMetadata(

@@ -8,6 +8,7 @@ from typing import Any
 from sqlglot import exp
 
 from firesteel.core.errors import AnalysisException, shown
+from firesteel.core.history import History
 from firesteel.sql.expressions import names
 from firesteel.sql.expressions.aggregation import aggregation, is_aggregation
 from firesteel.sql.expressions.call_forms import as_call
@@ -59,6 +60,7 @@ class Scope:
     shows_tables: bool = False  # whether `a.x` is named so, as it is within the columns of `agg`
     outer: "Scope | None" = None  # of the query around a subquery
     variables: Mapping[str, Term] = field(default_factory=dict)  # of lambdas, in lower case
+    consulted: list[History] = field(default_factory=list)  # the pasts of the subqueries met so far
 
     def term(self, tree: Tree) -> Term:
         if id(tree) in self.key_trees:

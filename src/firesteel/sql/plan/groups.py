@@ -31,7 +31,7 @@ def grouped(relation: Relation, keys: Sequence[Term], measures: Mapping[str, Mea
     outputs = tuple(Output(field, slot) for slot, (_, field) in groups.columns().items())
     tables = {"groups": Relation(groups, outputs)}
     query = Query(tables, "FROM groups", list(map(str, keys)), groups.doing, keys, {})
-    return Relation(query, (), volatile=relation.volatile)
+    return Relation(query, (), volatile=relation.volatile, past=relation.past)
 
 
 def summarises(groups: Relation, rows: Relation) -> bool:
@@ -129,7 +129,7 @@ def _with_folds(
     terms = {key.slot: key for key in keys} | {slot: measure.term for slot, measure in measures.items()}
     outputs = tuple(Output(Field(slot, term.type), slot) for slot, term in terms.items())
     volatile = relation.volatile or any(measure.volatile for measure in measures.values())
-    return Relation(source, outputs, volatile=volatile).showing(())
+    return Relation(source, outputs, volatile=volatile, past=relation.past).showing(())
 
 
 def _group_numbers(members: Sequence[pa.Array]) -> Array:

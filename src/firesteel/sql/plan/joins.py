@@ -91,7 +91,8 @@ def join(left: Relation, right: Relation, kind: str, condition: Tree | None = No
     pair = Pair.of(left, right)
     scope = Scope(pair.side_by_side())
     trees = conjuncts(_across(condition, pair, scope.relation)) if condition else []
-    return joined(pair, kind, [operators.row_wise(scope.term(tree), "a join") for tree in trees])
+    terms = [operators.row_wise(scope.term(tree), "a join") for tree in trees]
+    return joined(pair, kind, terms).consulting(scope.consulted)
 
 
 def _across(tree: Tree, pair: Pair, both: Relation) -> Tree:
@@ -148,7 +149,7 @@ def joined(pair: Pair, kind: str, conditions: Sequence[Term]) -> Relation:
     )
     for term in late:
         rows = operators.keep(rows, term)
-    return pair.result(rows, lefts, rights)
+    return pair.result(rows.noting("join", how=kind.lower()), lefts, rights)
 
 
 def _after(outputs: Sequence[Output], shared: set[str], nullable: bool) -> list[Output]:

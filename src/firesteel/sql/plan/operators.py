@@ -16,9 +16,11 @@ from firesteel.sql.expressions.dialect import Tree, conjuncts
 from firesteel.sql.expressions.entries import Item
 from firesteel.sql.expressions.function_table import GENERATORS, canonical
 from firesteel.sql.expressions.names import hidden
+from firesteel.sql.expressions.spelling import spelled
 from firesteel.sql.expressions.terms import BOOLEAN, Term, derive
 from firesteel.sql.expressions.window_specs import sort_key
 from firesteel.sql.plan import queries
+from firesteel.sql.plan.conditions import skipping
 from firesteel.sql.plan.fusion.steps import kept_where, moved
 from firesteel.sql.plan.grouping_sets import expanded
 from firesteel.sql.plan.partitioned import pruned
@@ -74,12 +76,14 @@ def where(relation: Relation, tree: Tree) -> Relation:
         raise AnalysisException("a filter cannot hold a window function. Make it a column first.")
     scope = Scope(relation, looks_back=True)
     terms = [row_wise(scope.term(part), "a filter") for part in conjuncts(tree)]
+    relation = skipping(relation, terms)
     for slot, most in _ceilings(scope, tree):
         relation = up_to(relation, slot, most)
     if plain := [given(term, BOOLEAN) for term in terms if not term.steps]:
         whole = plain[0] if len(plain) == 1 else derive(" AND ".join(map(str, plain)), BOOLEAN, *plain)
         relation = keep(pruned(relation, plain), whole)
-    return reduce(keep, (term for term in terms if term.steps), relation)
+    relation = reduce(keep, (term for term in terms if term.steps), relation)
+    return relation.consulting(scope.consulted).noting("filter", condition=spelled(tree))
 
 
 def _ceilings(scope: Scope, condition: Tree) -> Iterator[tuple[str, int]]:
@@ -116,7 +120,7 @@ def with_columns(relation: Relation, trees: Mapping[str, Tree]) -> Relation:
             raise AnalysisException(f"{shown(name)} would be {len(made)} columns. Use select.")
         items[name.lower()] = Item(row_wise(made[0].term, "withColumn"), replace(made[0].field, name=name))
         aliases[name.lower()] = made[0].term
-    relation, outputs = _made(relation, list(items.values()))
+    relation, outputs = _made(relation.consulting(scope.consulted), list(items.values()))
     new = dict(zip(items, outputs))
     added = [output for name, output in new.items() if not relation.shows(name)]
     return relation.changing(dict.fromkeys(new, lambda old: new[old.field.name.lower()]), added)
@@ -163,10 +167,10 @@ def select(
     sort_keys = [_sort_key(scope, tree, [item.term for item in items]) for tree in order]
     terms = [*(item.term for item in items), *conditions, *(key.term for key in sort_keys)]
     if group is not None or having or any(term.measures for term in terms):
-        relation = _aggregated(keyed, keys, terms)
-    for condition in conditions:
-        relation = keep(relation, condition)
-    relation = project(relation, items)
+        relation = _aggregated(keyed, keys, terms).noting("aggregate")
+    if having:
+        relation = keep(relation, *conditions).noting("filter", condition=spelled(having))
+    relation = project(relation.consulting(scope.consulted), items)
     done = {slot for item in items for slot in item.term.steps}
     return _sorted(relation, [_without(key, done) for key in sort_keys]) if sort_keys else relation
 
@@ -243,13 +247,19 @@ def skip(relation: Relation, rows: int) -> Relation:
     """All but the first rows."""
     clauses = f"FROM rows QUALIFY row_number() OVER (ORDER BY position) > {rows}"
     rest = queries.over({"rows": relation}, clauses, order=["position"], doing="offset", keys_from="rows")
-    return replace(rest, outputs=relation.outputs, earlier=relation.earlier, lineage=relation.lineage)
+    return replace(
+        rest.noting("offset", rows=rows),
+        outputs=relation.outputs,
+        earlier=relation.earlier,
+        lineage=relation.lineage,
+    )
 
 
 def distinct(relation: Relation) -> Relation:
     groups = queries.grouped(relation, list(map(Term.of, relation.outputs)), {})
-    return replace(groups, outputs=relation.outputs, lineage=relation.lineage)
+    return replace(groups.noting("dropDuplicates"), outputs=relation.outputs, lineage=relation.lineage)
 
 
 def drop_duplicates(relation: Relation, columns: Iterable[Output]) -> Relation:
-    return replace(queries.first_of_each(relation, list(map(Term.of, columns))), lineage=relation.lineage)
+    rows = queries.first_of_each(relation, list(map(Term.of, columns)))
+    return replace(rows.noting("dropDuplicates"), lineage=relation.lineage)

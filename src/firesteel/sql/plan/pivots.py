@@ -128,4 +128,4 @@ def unpivoted(relation: Relation, ids: list[Tree], values: list[Tree] | None, na
                     columns[value.slot] = stacked.take(places * len(block) + rows)
                 yield Block(columns, positions(start, start := start + len(rows)))
 
-    return Relation(source, (*wide.outputs[:-count], label, value))
+    return Relation(source, (*wide.outputs[:-count], label, value), past=wide.past)

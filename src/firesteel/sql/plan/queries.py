@@ -60,7 +60,9 @@ def over(
     query = Query(
         tables, clauses, order, doing, list(used), made or {}, keys_from, streams, serial, is_product, shared
     )
-    return Relation(query, (), volatile=any(table.volatile for table in tables.values()))
+    first, *others = (table.past for table in tables.values())
+    volatile = any(table.volatile for table in tables.values())
+    return Relation(query, (), volatile=volatile, past=first.beside(others))
 
 
 def apart(relation: Relation) -> Relation:

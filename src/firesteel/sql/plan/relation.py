@@ -6,7 +6,7 @@ dropping cost nothing, two columns may share a name, and no name of a user's eve
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -17,6 +17,7 @@ from firesteel.core.block import Block
 from firesteel.core.errors import AnalysisException, shown
 from firesteel.core.history import NOT_KNOWN, History
 from firesteel.core.operations import Operation, Plan
+from firesteel.core.rows import Cut
 from firesteel.core.schema import Field, Schema
 from firesteel.core.threads import parallel_map, without_overflow
 from firesteel.sql.lazy import LazyModule
@@ -105,6 +106,10 @@ class Relation:
     def noting(self, step: str, **details: object) -> "Relation":
         return replace(self, past=self.past.then(step, **details))
 
+    def consulting(self, others: Sequence[History]) -> "Relation":
+        """After expressions whose subqueries have these pasts."""
+        return replace(self, past=self.past.beside(others)) if others else self
+
     def history(self) -> Iterator["Relation"]:
         relation: Relation | None = self
         while relation:
@@ -124,7 +129,10 @@ class Relation:
         """After operations that are written in slots."""
         steps = tuple(operations)
         volatile = self.volatile or any(isinstance(step, Volatile) for step in steps)
-        return replace(self, operations=self.operations + steps, volatile=volatile) if steps else self
+        past = reduce(_past_after, steps, self.past)
+        return (
+            replace(self, operations=self.operations + steps, volatile=volatile, past=past) if steps else self
+        )
 
     def apply(self, operations: Iterable[Operation]) -> "Relation":
         """After operations that are written in column names."""
@@ -148,6 +156,9 @@ class Relation:
         return (block for block in done if block is not None)
 
     def limit(self, rows: int) -> "Relation":
+        return self._limited(rows).noting("limit", rows=rows)
+
+    def _limited(self, rows: int) -> "Relation":
         keeps_rows = not any(step.drops_rows for step in self.operations)
         if keeps_rows and isinstance(self.source, Fusible) and (first := self.source.first(rows)):
             return replace(self, source=drawn_from(replace(self, operations=()), first))
@@ -188,6 +199,14 @@ class Relation:
         schema = pa.schema([("", pa.null()), *fields])
         batches = parallel_map(batch, self.blocks([field.name for field in stored]))
         return pa.Table.from_batches(batches, schema).remove_column(0)
+
+
+def _past_after(past: History, step: Operation) -> History:
+    if not step.drops_rows:
+        return past
+    if isinstance(cut := step.note, Cut) and cut.is_random and isinstance(cut.scale, tuple):
+        return past.then("sample", low=float(cut.low), high=float(cut.high), seed=cut.scale[0])
+    return past.then("skipInvalid", stage=step.stage) if step.stage else past
 
 
 def _in_slots(operation: Operation, inputs: dict[str, str], outputs: list[Output]) -> Operation:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from firesteel.core.block import Block, block_spans, cell_count
+from firesteel.core.history import IN_MEMORY
 from firesteel.core.memory import BlockStore
 from firesteel.core.schema import MATRIX, Field, Schema, is_matrix, plain_type
 from firesteel.sql.plan.fusion.scans import KEY, POSITION, ArrowScan, Fusible, Select
@@ -112,7 +113,7 @@ def is_read_alike(stored: pa.DataType, kind: pa.DataType) -> bool:
 
 def from_arrow(table: pa.Table, schema: Schema) -> Relation:
     outputs = outputs_of(schema)
-    return Relation(_InMemory(table, outputs), outputs)
+    return Relation(_InMemory(table, outputs), outputs, past=IN_MEMORY)
 
 
 def recut(batches: Iterable[pa.RecordBatch], sizes: Iterable[int]) -> Iterator[pa.Table]:
@@ -148,7 +149,7 @@ def from_range(numbers: range) -> Relation:
             values = numbers.start + numbers.step * np.arange(start, stop)
             yield Block({output.slot: values}, positions(start, stop))
 
-    return Relation(source, (output,))
+    return Relation(source, (output,), past=IN_MEMORY)
 
 
 def stored(blocks: Iterable[Block], outputs: tuple[Output, ...]) -> Relation:

@@ -53,7 +53,7 @@ def summary(relation: Relation, statistics: Sequence[str]) -> Relation:
         texts.update(zip(asked, chain.from_iterable(found)))
         yield Block(texts, positions(0, len(statistics)))
 
-    return Relation(source, (label, *outputs))
+    return Relation(source, (label, *outputs), past=relation.past)
 
 
 def _share(name: str) -> Decimal | None:

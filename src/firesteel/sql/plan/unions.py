@@ -81,7 +81,8 @@ def concatenate(left: Relation, right: Relation, fields: Iterable[Field]) -> Rel
     slots = [output.slot for output in left.outputs]
     outputs = tuple(map(Output, fields, slots) if len(set(slots)) == len(slots) else map(Output.new, fields))
     source = Concatenation([*parts, Part(right, parts[-1].number + 1)], outputs)
-    return Relation(source, outputs, volatile=left.volatile or right.volatile)
+    past = left.past.beside([right.past]).then("union")
+    return Relation(source, outputs, volatile=left.volatile or right.volatile, past=past)
 
 
 def _parts_of(left: Relation) -> Sequence[Part]:

@@ -71,7 +71,7 @@ def map_batches(
         blocks = numbered(recut(results(), repeat(MAX_ROWS)), [output.stored for output in outputs])
         return (block.select(slots) for block in blocks)
 
-    return Relation(source, outputs, volatile=True)
+    return Relation(source, outputs, volatile=True, past=relation.past)
 
 
 def apply_in_pandas(

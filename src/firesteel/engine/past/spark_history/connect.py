@@ -1,0 +1,84 @@
+"""Through Spark Connect, which shows a plan only as text. A snapshot is known if that text names it."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from firesteel.core.history import History
+from firesteel.core.provenance import Source
+from firesteel.core.secrets import HIDDEN
+from firesteel.engine.past.spark_history import printed
+from firesteel.engine.past.spark_history.iceberg import MOVED, table_source
+from firesteel.sql.catalogs.names import dotted
+
+_ANALYSED = re.compile(r"^== Analyzed Logical Plan ==\n.*\n((?s:.*?))\n== Optimized", re.MULTILINE)
+_PLAIN_WORD = re.compile(r"[-+*/%<=>!]{1,3}|AND|OR|NOT|IN|LIKE|as|true|false|null|[-\d.:]+")
+
+
+def watch(frame: Any) -> Callable[[], History]:
+    before = frame._explain_string(extended=True)
+    nodes = printed.nodes_of(_ANALYSED.findall(before)[0])
+    leaves, named = printed.leaves_of(nodes), list(_named_files(frame._plan))
+    steps = printed.steps_of(nodes, lambda node: _without_texts(node.text))
+
+    def finish() -> History:
+        scans = _scans(before)
+        # Caches and pinned frames cannot move, but a plan does not say which those are.
+        later = _scans(frame._explain_string()) if any(map(any, scans.values())) else scans
+        return printed.history_of(nodes, steps, {n.number: _sources(n, named, scans, later) for n in leaves})
+
+    return finish
+
+
+def _scans(plan: str) -> dict[str, set[int | None]]:
+    """The snapshots of each Iceberg table in the physical plan. Runtimes before 1.11 print none."""
+    found: dict[str, set[int | None]] = {}
+    physical = plan.rpartition("== Physical Plan ==")[2]
+    for name, rest in re.findall(r"BatchScan ([^\s\[]+)\[(.*(?:\(branch=|Iceberg\w*Scan\().*)", physical):
+        snapshot = re.search(r"IcebergScan\(table=\S+, schemaId=\d+, snapshotId=(-?\d+)", rest)
+        found.setdefault(name, set()).add(int(snapshot[1]) if snapshot else None)
+    return found
+
+
+def _sources(leaf: printed.Node, named: list[Source], scans: Any, later: Any) -> list[Source]:
+    text = leaf.text.strip()
+    if leaf.kind == "RelationV2":
+        name = text.split()[-1]
+        if name not in scans:
+            catalog, *rest = name.split(".")
+            return [Source("table", dotted(rest), catalog) if rest else Source("unknown")]
+        if None in scans[name] or scans[name] != later.get(name):
+            note = "Spark Connect does not say" if None in scans[name] else MOVED
+            return [replace(table_source(name), note=note)]
+        return [replace(table_source(name), snapshotId=each) for each in sorted(scans[name])]
+    if leaf.kind not in ("Relation", "HiveTableRelation"):
+        return [printed.plain_source(leaf)]
+    if found := re.match(r"\[?`?(\w+)`?\.`?(\w+)`?\.`?(\w+)", text):
+        return [Source("hive", dotted(found.groups()[1:]), found[1])]
+    # The server prints no paths, and the client knows none that are behind a view.
+    files = [each for each in named if text.lower().endswith(f"] {each.format}")]
+    return files or [Source("unknown", note="Spark Connect does not say")]
+
+
+def _named_files(plan: Any) -> Iterator[Source]:
+    waiting, seen = [plan], set()
+    while waiting:
+        if id(node := waiting.pop()) not in seen:
+            seen.add(id(node))
+            waiting += (each for each in reversed(vars(node).values()) if hasattr(each, "_plan_id"))
+            if type(node).__name__ == "DataSource" and node._paths:
+                yield Source("files", format=(node._format or "parquet").lower(), paths=tuple(node._paths))
+
+
+def _without_texts(condition: str) -> str:
+    """A printed text has no quotes, so only columns, calls, signs and numbers are kept."""
+
+    def kept(word: re.Match[str]) -> str:
+        if column := re.fullmatch(r"(\w+)#\d+L?", word[0]):
+            return column[1]
+        is_call = word[0].isidentifier() and condition.startswith("(", word.end())
+        is_type = condition.endswith(" as ", 0, word.start())
+        return word[0] if is_call or is_type or _PLAIN_WORD.fullmatch(word[0]) else f"'{HIDDEN}'"
+
+    return re.sub(r"[^\s(),]+", kept, condition).strip()

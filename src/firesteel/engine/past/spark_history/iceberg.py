@@ -1,0 +1,84 @@
+"""Which snapshot Spark reads. A frame holds a table, not a snapshot, so each action may read another."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from firesteel.core.provenance import MOST_ANCESTORS, SOURCES_KEY, Source, sources_from_json
+from firesteel.sql.catalogs.names import dotted
+
+MOVED = "the table changed while it was read"
+_upstream: dict[tuple[str, int], tuple[Source, ...]] = {}
+
+
+@lru_cache(16)
+def java_class(jvm: Any, name: str) -> Any:
+    """Looking one up takes a call to the JVM."""
+    return getattr(jvm, name)
+
+
+def table_source(name: str) -> Source:
+    """From Iceberg's name for a table, which is its folder if it has no catalog."""
+    if "/" in name:
+        return Source("iceberg", paths=(name,))
+    catalog, *rest = name.split(".")
+    return Source("iceberg", dotted(rest), dotted([catalog]))
+
+
+class Reading:
+    """A scan, which is asked for its snapshot now and again when the reading is over."""
+
+    def __init__(self, jvm: Any, table: Any, scan: Any, *, may_be_planned: bool = False) -> None:
+        self._jvm, self._table, self.name = jvm, table, table.name()
+        report = may_be_planned and self._field(scan, "scanReportSupplier")
+        report = report and report.get()
+        # A scan that has listed its files reads those, whatever becomes of the table.
+        self._scan = None if report else self._field(scan, "scan")
+        self._first = report.snapshotId() if report else self._current()
+
+    def _field(self, owner: Any, name: str) -> Any:
+        fields = java_class(self._jvm, "org.apache.commons.lang3.reflect.FieldUtils")
+        return fields.readField(owner, name, True)
+
+    def _current(self) -> int | None:
+        from py4j.protocol import Py4JError
+
+        try:
+            snapshot = self._scan and self._scan.snapshot()
+        except Py4JError:  # An incremental read has no single snapshot.
+            return None
+        return snapshot.snapshotId() if snapshot else None
+
+    def source(self) -> Source:
+        source = table_source(self.name)
+        if self._first is None:
+            return replace(source, note="an empty table, or a range of snapshots")
+        if self._scan and (last := self._current()) != self._first:
+            return replace(source, note=f"{MOVED}, from snapshot {self._first} to {last}")
+        if (key := (self.name, self._first)) not in _upstream:
+            if len(_upstream) > 256:
+                _upstream.clear()
+            _upstream[key] = self._made_from(self._first)
+        return replace(source, snapshotId=self._first, sources=_upstream[key])
+
+    def _made_from(self, snapshot: int) -> tuple[Source, ...]:
+        table = self._table.table()
+        if table.snapshot(snapshot) is None:  # A cache outlives the expiry of its snapshot.
+            return ()
+        ancestors = java_class(self._jvm, "org.apache.iceberg.util.SnapshotUtil").ancestorsBetween
+        lists = java_class(self._jvm, "org.apache.iceberg.relocated.com.google.common.collect.Iterables")
+        text = lists.toString(lists.limit(ancestors(table, snapshot, None), MOST_ANCESTORS))
+        return sources_from_json(_records_in(text)) or sources_from_json(
+            [table.properties().get(SOURCES_KEY)]
+        )
+
+
+def _records_in(summaries: str) -> Iterator[str]:
+    """From printed snapshots, of which each has its summary."""
+    for rest in summaries.split(f"{SOURCES_KEY}=")[1:]:
+        try:
+            yield rest[: json.JSONDecoder().raw_decode(rest)[1]]
+        except (ValueError, RecursionError):
+            yield rest

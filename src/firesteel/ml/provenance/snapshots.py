@@ -1,0 +1,150 @@
+"""Reading the snapshot that trained a model, and keeping it from expiry."""
+
+import logging
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from firesteel.core.errors import IllegalArgumentException, StorageError, shown
+from firesteel.core.provenance import Source, with_upstream
+from firesteel.core.secrets import redacted
+from firesteel.ml.provenance.storage import provenanceOf, required_provenance
+from firesteel.ml.provenance.tables import frame_at, open_table, session_or_default
+
+PATIENCE = 3.0  # the most seconds that a save waits for the catalogs
+
+
+class Tag(NamedTuple):
+    table: str
+    snapshotId: int
+    name: str
+
+
+def trainingSnapshot(model: Any, table: str | None = None, *, spark: Any = None) -> Any:
+    """The Iceberg table as it was read for training, before any filter or split.
+
+    `table` chooses among several, and may name one that a training table was made from.
+    """
+    sources = required_provenance(model).sources
+    found = _iceberg(sources)
+    if table is not None:
+        found = _called(table, found) or _called(table, known := _iceberg(with_upstream(sources)))
+        if not found:
+            raise IllegalArgumentException(
+                f"the model has no source {shown(table)}. It has {_listed(known)}."
+            )
+    if len(found) > 1:
+        raise IllegalArgumentException(
+            f"the model was fitted on {_listed(found)}. Choose one: table='db.name', or 'db.name@snapshot'."
+        )
+    (source,), spark = found, session_or_default(spark)
+    _check(spark, source)
+    return frame_at(spark, source)
+
+
+def tagTrainingSnapshot(
+    model: Any, tag: str | None = None, *, upstream: bool = False, spark: Any = None
+) -> list[Tag]:
+    """Tags each Iceberg snapshot that the model was fitted on, as `firesteel-<snapshot id>` by default.
+
+    With `upstream`, also those that the tables were made from. A second call changes nothing.
+    """
+    if tag is not None and not (isinstance(tag, str) and tag.strip()):
+        raise IllegalArgumentException(f"the tag is {shown(tag)}. Pass a name.")
+    sources, spark = required_provenance(model).sources, session_or_default(spark)
+    tags, faults = [], []
+    for source in _iceberg(with_upstream(sources) if upstream else sources):
+        try:
+            tags.append(_tagged(spark, source, tag or f"firesteel-{source.snapshotId}"))
+        except (StorageError, IllegalArgumentException) as error:  # The others can still be kept.
+            faults.append(str(error))
+    if faults:
+        done = f" Tagged: {', '.join(each.table for each in tags)}." if tags else ""
+        raise StorageError(" ".join(faults) + done)
+    return tags
+
+
+def _tagged(spark: Any, source: Source, name: str) -> Tag:
+    if not source.table:
+        raise IllegalArgumentException(f"{source} was read by its path. Tag it through its catalog.")
+    table, snapshot = _check(spark, source)
+    if name not in (tags := table.tags()):
+        try:
+            table.tag(name, snapshot)
+        except Exception:
+            if open_table(spark, source).tags().get(name) != snapshot:  # Another job may have done it.
+                raise
+    elif tags[name] != snapshot:
+        raise IllegalArgumentException(
+            f"{source.table} has the tag {shown(name)} on snapshot {tags[name]}. Choose another name."
+        )
+    return Tag(source.table, snapshot, name)
+
+
+def _check(spark: Any, source: Source) -> tuple[Any, int]:
+    if source.snapshotId is None:
+        raise IllegalArgumentException(
+            f"the model was fitted on {source}. Read the table with the option snapshot-id, and fit again."
+        )
+    table = open_table(spark, source) if source.table else None
+    if table and not table.has(source.snapshotId):
+        raise StorageError(
+            f"{source.table} no longer has snapshot {source.snapshotId}: it has expired, or the table was "
+            "dropped and made anew. Call tagTrainingSnapshot soon after a fit."
+        )
+    return table, source.snapshotId
+
+
+def _iceberg(sources: Iterable[Source]) -> list[Source]:
+    sources = list(sources)
+    found = {(each.table, each.paths, each.snapshotId): each for each in sources if each.kind == "iceberg"}
+    if not found:
+        raise IllegalArgumentException(
+            f"the model was fitted on {_listed(sources)}. Only an Iceberg table has snapshots."
+        )
+    return list(found.values())
+
+
+def _called(table: str, sources: list[Source]) -> list[Source]:
+    def names(source: Source) -> list[str]:
+        own = [f".{name}".lower() for name in (source.table, *source.paths)]
+        return [*own, *(f"{name}@{source.snapshotId}" for name in own)]
+
+    return [each for each in sources if any(name.endswith(f".{table.lower()}") for name in names(each))]
+
+
+def _listed(sources: list[Source]) -> str:
+    return "; ".join(map(str, sources[:10])) + "; ..." * (len(sources) > 10)
+
+
+def say_if_untagged(model: Any) -> None:
+    """By the log and not by a warning, which a filter could turn into the failure of a finished save."""
+    record = None
+    with suppress(StorageError):
+        record = provenanceOf(model)
+    sources = [each for each in (record.sources if record else ()) if each.kind == "iceberg"]
+    if not sources:
+        return
+    spark, tagged = session_or_default(None), dict[Source, bool]()
+
+    def look() -> None:
+        for source in sources:
+            with suppress(Exception):
+                if source.table and source.snapshotId is not None:
+                    tagged[source] = source.snapshotId in open_table(spark, source).tags().values()
+
+    (thread := threading.Thread(target=look, name="firesteel-tags", daemon=True)).start()
+    thread.join(PATIENCE)
+    for source in sources:
+        if source.snapshotId is None:
+            advice = "so it cannot be read again or tagged. Read the table with the option snapshot-id."
+        elif not (state := tagged.get(source)):
+            advice = "which is untagged" if state is False else "whose tags could not be read"
+            advice += (
+                ". Iceberg may expire it: keep it with firesteel.ml.provenance.tagTrainingSnapshot(model)."
+            )
+        else:
+            continue
+        message = redacted(f"Firesteel: the saved model was fitted on {source}, {advice}")
+        logging.getLogger("firesteel.provenance").warning("%s", message)
