@@ -54,9 +54,10 @@ def loaded(path: str | os.PathLike[str], read: Callable[[Folder], T]) -> T:
 
 
 def _version(folder: Folder) -> object:
-    """The metadata holds the moment of the save."""
+    """The metadata alone may repeat, where SOURCE_DATE_EPOCH fixes its timestamp."""
     with suppress(StorageError):
-        return folder, folder.read_metadata(mllib=True)
+        files = [each.version() for each in (folder / "metadata").inside()]
+        return folder, files, folder.read_metadata(mllib=True)
     return folder
 
 
@@ -104,6 +105,19 @@ def swapping(
         if isinstance(error, FiresteelError) and not isinstance(error, Fault):
             raise
         raise StorageError(f"cannot save to {asked}: {explained(error)} {fate}") from None
+
+
+@contextmanager
+def replacing_file(path: Where) -> Iterator[Location]:
+    """Yields a file of the same name to write, which takes the path's place if the block succeeds."""
+
+    def check(target: Folder) -> None:
+        if target.is_dir():
+            raise StorageError(f"{target} is a folder. Name a file.")
+
+    name = Location(path).name
+    with swapping(path, check, lambda writer: (writer.draft / name).move(writer.target)) as draft:
+        yield draft / name
 
 
 @contextmanager

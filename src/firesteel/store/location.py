@@ -198,6 +198,23 @@ class Location:
         with target.reaching("write"):
             self.files.move(self.path, target.path)
 
+    def move_if_new(self, target: "Location") -> bool:
+        """Of a file, where `has_folders`. Of several movers to one name, just one succeeds."""
+        with target.reaching("write"):
+            try:
+                if self.is_local:
+                    os.link(self.path, target.path)
+                    os.unlink(self.path)
+                else:
+                    self.files.handler.move(self.path, target.path, replace=False)
+            except TimeoutError:
+                raise
+            except OSError:
+                if target.exists() and self.exists():
+                    return False
+                raise
+        return True
+
     def copy(self, target: "Location") -> None:
         """Of a file. An object store does it without sending the bytes here."""
         with target.reaching("write"):

@@ -25,20 +25,28 @@ class Stored(NamedTuple):
 
 
 class ParquetScan(Scan):
-    """`columns` pairs each field with its name in the files, or with None for the row's number."""
+    """`columns` pairs each field with its name in the files, or with None for the row's number.
 
-    def __init__(self, files: Sequence[Stored], columns: Sequence[tuple[str | None, Field]]) -> None:
+    `starts` has the number of each file's first row, if the files do not simply follow one another.
+    """
+
+    def __init__(
+        self,
+        files: Sequence[Stored],
+        columns: Sequence[tuple[str | None, Field]],
+        starts: Sequence[int] | None = None,
+    ) -> None:
         self._files, self._columns = files, columns
-        self._starts = [0, *accumulate(file.footer.num_rows for file in files)]
+        self._starts = list(starts or [0, *accumulate(file.footer.num_rows for file in files)])
 
     def count(self) -> int:
-        return self._starts[-1]
+        return sum(file.footer.num_rows for file in self._files)
 
     def sql(self, connection: "DuckDBPyConnection", name: str, share: Share) -> str:
         first, stop, where = self._part(share)
         paths = ", ".join(duck.quoted(duck_path(connection, file.path)) for file in self._files[first:stop])
         place = "file_row_number"
-        if stop > 1:
+        if any(self._starts[first:stop]):
             place += f" + {self._starts[first:stop]}[file_index::BIGINT + 1]"
 
         def column(name: str | None, field: Field) -> tuple[str, Field]:

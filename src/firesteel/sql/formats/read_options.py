@@ -24,7 +24,7 @@ _NO_EFFECT = {
     *("columnpruning", "compression", "codec", "quoteall", "escapequotes", "quotemode", "index", "parserlib"),
     *("treatemptyvaluesasnulls", "multiline", "header", "inferschema", "sep", "delimiter", "wholefile"),
 }
-_GAP = re.compile(r"(?i)\W*(n/?a|n|nan|nat|null|none|nil|missing|unknown)?\W*")
+GAP = re.compile(r"(?i)\W*(n/?a|n|nan|nat|null|none|nil|missing|unknown)?\W*")
 MODE_ADVICE = "pass mode='PERMISSIVE' or 'DROPMALFORMED'"
 
 
@@ -101,7 +101,7 @@ class ReadOptions:
 
     def note_lost(self, column: str, texts: Iterable[str], kind: pa.DataType) -> None:
         """Text without a digit becomes null. That needs a word, unless it is a usual mark for a gap."""
-        lost = next((text for text in texts if not _GAP.fullmatch(text)), None)
+        lost = next((text for text in texts if not GAP.fullmatch(text)), None)
         if lost is not None and column not in self._warned:
             self._warned.add(column)
             warn(

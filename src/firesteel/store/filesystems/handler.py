@@ -1,7 +1,6 @@
 """A client of a Hadoop file system, as `pyarrow.fs` wants it."""
 
 import io
-import posixpath
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -37,7 +36,7 @@ class Handler(fs.FileSystemHandler):
     def _make(self, path: str) -> None: ...
 
     @abstractmethod
-    def _rename(self, source: str, target: str) -> None: ...
+    def _rename(self, source: str, target: str, replace: bool) -> None: ...
 
     @abstractmethod
     def _delete(self, path: str, recursive: bool) -> None: ...
@@ -101,8 +100,8 @@ class Handler(fs.FileSystemHandler):
     def delete_file(self, path: str) -> None:
         self.ask(self._delete, path, False)
 
-    def move(self, source: str, target: str) -> None:
-        self.ask(self._rename, source, target)
+    def move(self, source: str, target: str, replace: bool = True) -> None:
+        self.ask(self._rename, source, target, replace)
 
     def open_input_file(self, path: str) -> pa.NativeFile:
         return pa.PythonFile(_Reader(self, *self.ask(self._open, path)), mode="r")
@@ -113,8 +112,8 @@ class Handler(fs.FileSystemHandler):
         writer = _Writer(self, self.ask(self._create, path))
         return pa.PythonFile(io.BufferedWriter(writer, _PIECE_BYTES // 4), mode="w")
 
-    def _unused(self, path: str = "", *more: object, **named: object) -> Any:
-        raise NotImplementedError(f"Firesteel does not do this to {posixpath.basename(path)}.")
+    def _unused(self, *arguments: object, **named: object) -> Any:
+        raise NotImplementedError("this file system does not copy, append or empty a folder.")
 
     copy_file = delete_dir_contents = delete_root_dir_contents = open_append_stream = _unused
 

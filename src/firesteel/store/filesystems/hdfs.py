@@ -21,7 +21,9 @@ class NativeHdfs(Handler):
         except ImportError:
             raise StorageError(f'{root} needs the hdfs-native package. Run pip install ".[hdfs]".') from None
         self._options, self._allowed = hdfs_native.WriteOptions, _allowed(settings.get(_UMASK, "022"))
-        self._client = self.ask(hdfs_native.Client, root, dict(settings))
+        # So that its 15 tries end within the time limit, and the true cause is shown.
+        pauses = {"dfs.client.failover.sleep.max.millis": str(int(seconds * 1000 / 30))}
+        self._client = self.ask(hdfs_native.Client, root, {**pauses, **settings})
 
     def _status(self, path: str) -> fs.FileInfo:
         return _info(path, self._client.get_file_info(path))
@@ -32,8 +34,8 @@ class NativeHdfs(Handler):
     def _make(self, path: str) -> None:
         self._client.mkdirs(path, self._allowed, create_parent=True)
 
-    def _rename(self, source: str, target: str) -> None:
-        self._client.rename(source, target, overwrite=True)  # It refuses a folder that holds anything.
+    def _rename(self, source: str, target: str, replace: bool) -> None:
+        self._client.rename(source, target, overwrite=replace)  # It refuses a folder that holds anything.
 
     def _delete(self, path: str, recursive: bool) -> None:
         self._client.delete(path, recursive)

@@ -55,9 +55,10 @@ class SparksFileSystem(Handler):
         if not self._system.mkdirs(self._path(path)):
             raise OSError("the folder was not made")
 
-    def _rename(self, source: str, target: str) -> None:
+    def _rename(self, source: str, target: str, replace: bool) -> None:
         """Hadoop would move a folder into one that exists, and would not replace a file."""
-        self._delete(target, False)
+        if replace:
+            self._delete(target, False)
         if not self._system.rename(self._path(source), self._path(target)):
             raise OSError(f"{posixpath.basename(source)} was not renamed")
 

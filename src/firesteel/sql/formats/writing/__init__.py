@@ -38,8 +38,7 @@ def save(
     partition_by: Sequence[str],
     options: Mapping[str, str],
 ) -> None:
-    if format not in _MODULES:
-        raise Unsupported(f"the format {shown(format)}")
+    kind = _kind(format)
     target, options = Location(path).real(), dict(options)
     scope = options.pop("partitionoverwritemode", None) or conf.get(_OVERWRITE_SETTING, None) or "static"
     if mode == "overwrite" and partition_by and scope.lower() == "dynamic":
@@ -49,8 +48,7 @@ def save(
     _check_columns(frame, partition_by)
     keys = [frame._relation.find(name) for name in partition_by]
     data = [output for output in frame._relation.outputs if output not in keys]
-    module = importlib.import_module(f"{__name__}.{_MODULES[format]}")
-    writer: Format = getattr(module, format.title())(data, options)
+    writer = kind(data, options)
     if mode == "ignore" and surviving(target):
         return
     names = [key.field.name for key in keys]
@@ -72,6 +70,19 @@ def save(
                 json.dumps(sorted(texts | set(text_columns(target)))).encode()
             )
         (folder / "_SUCCESS").write_bytes(b"")
+
+
+def save_file(frame: DataFrame, path: Location, format: str, options: Mapping[str, str]) -> None:
+    """As one file of exactly this name, written in place."""
+    _check_columns(frame, [])
+    writer = _kind(format)(frame._relation.outputs, options)
+    writer.write(path, _tables(_rows(frame, [], writer)))
+
+
+def _kind(format: str) -> type[Format]:
+    if format not in _MODULES:
+        raise Unsupported(f"the format {shown(format)}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[format]}"), format.title())
 
 
 def _check_columns(frame: DataFrame, partition_by: Sequence[str]) -> None:
