@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from firesteel.core.errors import shown, suggestion
 from firesteel.sql.dataframe.combining import Combining
+from firesteel.sql.dataframe.displaying import Displaying
 from firesteel.sql.dataframe.grouping import Grouping
 from firesteel.sql.dataframe.keeping import Keeping
 from firesteel.sql.dataframe.mapping import Mapped
-from firesteel.sql.dataframe.shown import Shown
 from firesteel.sql.refusals import UnsupportedMember
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _LACKING = frozenset(
 )
 
 
-class DataFrame(Combining, Grouping, Keeping, Mapped, Shown):
+class DataFrame(Combining, Grouping, Keeping, Mapped, Displaying):
     @property
     def write(self) -> "DataFrameWriter":
         from firesteel.sql.readwriter import DataFrameWriter

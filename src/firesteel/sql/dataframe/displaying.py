@@ -7,7 +7,7 @@ from firesteel.sql.dataframe.results import Results, display
 _SETTINGS = "spark.sql.repl.eagerEval"
 
 
-class Shown(Results):
+class Displaying(Results):
     def _cells(self, rows: int) -> tuple[list[str], list[tuple[str, ...]]]:
         """The names, and the first rows as text."""
         table = self.limit(rows)._to_run().table()
