@@ -180,8 +180,8 @@ def test_a_view_made_by_sql_follows_those_that_it_reads(session):
         ("s.sql('SELECT (SELECT max(id) FROM pets WHERE id < p.id) FROM pets p')", "does not support"),
         ("s.sql('SELECT :x')", "no value"),
         ("s.sql('SELECT 1; SELECT 2')", "one at a time"),
-        ("s.sql('CREATE TABLE t AS SELECT 1')", "does not support"),
-        ("s.sql('INSERT INTO pets SELECT * FROM pets')", "does not support"),
+        ("s.sql('CREATE VIEW t AS SELECT 1')", "does not support"),
+        ("s.sql('INSERT INTO pets SELECT * FROM pets')", "'pets' is a view"),
     ],
 )
 def test_errors_say_what_is_wrong(ours, case, words):

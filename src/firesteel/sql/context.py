@@ -57,4 +57,8 @@ class SQLContext:
 
 
 class HiveContext(SQLContext):
-    """Scripts often ask for this and use no Hive table. One is reported as a missing view."""
+    """Its session has Hive support."""
+
+    def __init__(self, sparkContext: SparkContext, sparkSession: SparkSession | None = None) -> None:
+        super().__init__(sparkContext, sparkSession)
+        self.setConf("spark.sql.catalogImplementation", "hive")

@@ -48,7 +48,7 @@ class DataFrameWriter(Options):
         if not (path := path or named):
             raise IllegalArgumentException("there is nowhere to write. Pass the path of a folder.")
         if self._format == "iceberg":
-            writer_tables.save(self._frame._relation, str(path), self._definition(None), self._mode, settings)
+            writer_tables.save(self._frame._to_run(), str(path), self._definition(None), self._mode, settings)
         else:
             from firesteel.sql.formats.writing import save
 
@@ -63,14 +63,14 @@ class DataFrameWriter(Options):
         **options: Any,
     ) -> None:
         path, settings = self._settled(format, mode, partitionBy, options)
-        writer_tables.save_as_table(self._frame._relation, name, self._definition(path), self._mode, settings)
+        writer_tables.save_as_table(self._frame._to_run(), name, self._definition(path), self._mode, settings)
 
     def insertInto(self, tableName: str, overwrite: bool | None = None) -> None:
         """Columns match by position, as in Spark."""
         if self._partition_by:
             raise AnalysisException("insertInto uses the table's own partitions. Leave partitionBy out.")
         self.mode(None if overwrite is None else "overwrite" if overwrite else "append")
-        writer_tables.insert_into(self._frame._relation, tableName, self._mode, self._options)
+        writer_tables.insert_into(self._frame._to_run(), tableName, self._mode, self._options)
 
     def _settled(
         self, format: str | None, mode: str | None, partition_by: Names, options: dict[str, Any]

@@ -51,7 +51,7 @@ class DataFrameWriterV2(Options):
         target = target_of(self._name, self._definition.provider)
         if must_exist and not target.exists:
             raise missing(target.name)
-        target.define(self._frame._relation, self._definition, if_exists, self._options)
+        target.define(self._frame._to_run(), self._definition, if_exists, self._options)
 
     def append(self) -> None:
         self._write("nothing")
@@ -64,4 +64,4 @@ class DataFrameWriterV2(Options):
         self._write("partitions")
 
     def _write(self, replacing: Replacing) -> None:
-        existing_target(self._name).write(self._frame._relation, replacing, self._options, by_name=True)
+        existing_target(self._name).write(self._frame._to_run(), replacing, self._options, by_name=True)

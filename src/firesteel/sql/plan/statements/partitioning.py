@@ -15,7 +15,7 @@ _TIMES = {"date": "day", "date_hour": "hour"} | {
 
 def partitioning_of(tree: Tree) -> Partitioning:
     match tree, tree.name.lower(), tree.expressions:
-        case exp.Column() | exp.Identifier() | exp.ColumnDef(), _, _:
+        case exp.Column() | exp.Identifier() | exp.ColumnDef() | exp.Dot(), _, _:
             return Partitioning(_column(tree))
         case exp.PartitionedByBucket(), _, _:
             return _sized(tree.this, "bucket", tree.expression)
@@ -35,6 +35,8 @@ def _sized(column: Tree, transform: str, size: Tree) -> Partitioning:
 
 
 def _column(tree: Tree) -> str:
+    if isinstance(tree, exp.Dot):
+        return f"{_column(tree.this)}.{_column(tree.expression)}"
     if not isinstance(tree, exp.Column | exp.Identifier | exp.ColumnDef):
         raise _refusal(tree)
     return ".".join(parts_of(tree)) if isinstance(tree, exp.Column) else tree.name

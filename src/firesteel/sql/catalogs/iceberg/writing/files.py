@@ -7,16 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import parquet
 from pyiceberg.io import FileIO
-from pyiceberg.io.pyarrow import (
-    compute_statistics_plan,
-    data_file_statistics_from_parquet_metadata,
-    parquet_path_to_id_mapping,
-)
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
-from pyiceberg.schema import sanitize_column_names
 from pyiceberg.table.locations import load_location_provider
 from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.typedef import Record
@@ -24,6 +17,7 @@ from pyiceberg.typedef import Record
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.memory import memory_budget
 from firesteel.core.threads import parallel_map
+from firesteel.sql.catalogs.iceberg.writing.metrics import Metrics
 from firesteel.sql.catalogs.iceberg.writing.partitions import Values, by_partition
 
 # The options of a write, and the properties of a table that they override.
@@ -55,8 +49,7 @@ class Files:
         self._bytes = min(target, _FILE_BYTES, max(memory_budget() // (4 * _FILES_AT_ONCE), 1 << 20))
         self.io, self._schema, self._spec = io, metadata.schema(), metadata.spec()
         self._places = load_location_provider(metadata.location, metadata.properties)
-        self._plan = compute_statistics_plan(self._schema, metadata.properties)
-        self._ids = parquet_path_to_id_mapping(sanitize_column_names(self._schema))
+        self._metrics = Metrics(self._schema, metadata.properties)
         self._made: list[str] = []
 
     def new_metadata(self, name: str) -> Any:
@@ -115,28 +108,10 @@ class Files:
             file_format=FileFormat.PARQUET,
             partition=partition,
             file_size_in_bytes=size,
-            **self._metrics(footers[0], table),
+            **self._metrics.of(footers[0], table),
         )
         file.spec_id = self._spec.spec_id
         return file
-
-    def _metrics(self, footer: parquet.FileMetaData, table: pa.Table) -> dict[str, Any]:
-        found = data_file_statistics_from_parquet_metadata(footer, self._plan, self._ids)
-        for group in map(footer.row_group, range(footer.num_row_groups)):
-            for chunk in map(group.column, range(footer.num_columns)):
-                known = chunk.statistics
-                # Parquet keeps no bounds for long texts, and those of the other groups would hide rows.
-                if (
-                    chunk.physical_type == "BYTE_ARRAY"
-                    and known
-                    and known.num_values
-                    and not known.has_min_max
-                ):
-                    found.column_aggregates.pop(self._ids[chunk.path_in_schema], None)
-        for field, column in zip(self._schema.fields, table.columns):
-            if pa.types.is_floating(column.type) and field.field_id in found.value_counts:
-                found.nan_value_counts[field.field_id] = pc.sum(pc.is_nan(column), min_count=0).as_py()
-        return found.to_serialized_dict()
 
 
 def _number(settings: Mapping[str, str], key: str) -> int | None:

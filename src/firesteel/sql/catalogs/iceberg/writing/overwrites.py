@@ -1,6 +1,8 @@
 """Which of a table's files a write takes the place of, and which changes by others are in its way."""
 
-from collections.abc import Collection, Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from pyiceberg.manifest import DataFile, DataFileContent
 from pyiceberg.table import Table
@@ -14,9 +16,9 @@ from firesteel.sql.plan import operators
 from firesteel.sql.plan.relation import Relation
 
 
-class Overwrite:
-    def removes(self, file: DataFile) -> bool:
-        raise NotImplementedError
+class Overwrite(ABC):
+    @abstractmethod
+    def removes(self, file: DataFile) -> bool: ...
 
     def clashes(self, changed: Collection[DataFile], now: Table) -> bool:
         """`changed` holds the files that others have added or removed in the meantime."""
@@ -54,14 +56,11 @@ class Matching(Overwrite):
         self._table, self._condition = table, condition
         self._paths: set[str] = set()
         self.spared: list[Relation] = []
-        for path, rows in self._candidates(table.table):
+        for path, rows in table.data_files(condition):
             if matches := operators.where(rows, condition).count():
                 self._paths.add(path)
                 if matches < rows.count():
                     self.spared.append(operators.where(rows, (~Column(condition).eqNullSafe(True))._tree))
-
-    def _candidates(self, table: Table) -> Iterable[tuple[str, Relation]]:
-        return IcebergTable(self._table.name, table, self._table.catalog).data_files(self._condition)
 
     def removes(self, file: DataFile) -> bool:
         return file.file_path in self._paths
@@ -69,6 +68,6 @@ class Matching(Overwrite):
     def clashes(self, changed: Collection[DataFile], now: Table) -> bool:
         if any(self.removes(file) or file.content != DataFileContent.DATA for file in changed):
             return True
-        paths = {file.file_path for file in changed}
-        added = (rows for path, rows in self._candidates(now) if path in paths)
+        paths, candidates = {file.file_path for file in changed}, replace(self._table, table=now).data_files
+        added = (rows for path, rows in candidates(self._condition) if path in paths)
         return any(operators.where(rows, self._condition).count() for rows in added)

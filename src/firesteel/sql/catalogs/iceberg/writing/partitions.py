@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyarrow.types import is_temporal, is_timestamp
 from pyiceberg.partitioning import PARTITION_FIELD_ID_START, PartitionField, PartitionSpec
 from pyiceberg.schema import Schema
 from pyiceberg.table.metadata import TableMetadata
-from pyiceberg.transforms import UnknownTransform, VoidTransform, parse_transform
+from pyiceberg.transforms import DayTransform, UnknownTransform, VoidTransform, parse_transform
 from pyiceberg.typedef import Record
 
 from firesteel.core.errors import AnalysisException, shown, suggestion
@@ -17,6 +18,7 @@ from firesteel.core.memory import BlockStore
 from firesteel.core.threads import parallel_map
 from firesteel.sql.catalogs.definitions import Partitioning
 from firesteel.sql.catalogs.iceberg.table import IcebergTable
+from firesteel.sql.catalogs.iceberg.writing.metrics import column_of
 from firesteel.sql.catalogs.protocol import StoredTable
 from firesteel.sql.refusals import Unsupported
 
@@ -115,10 +117,8 @@ def _sorted(table: pa.Table, spec: PartitionSpec, schema: Schema) -> tuple[pa.Ta
 def _key(table: pa.Table, field: PartitionField, schema: Schema) -> pa.Array:
     if isinstance(field.transform, VoidTransform):
         return pa.nulls(len(table), pa.int32())
-    accessor = schema.accessor_for_field(field.source_id)
-    column = table.column(accessor.position).combine_chunks()
-    while accessor.inner:
-        accessor = accessor.inner
-        column = column.flatten()[accessor.position]
+    column = column_of(table, schema, field.source_id).combine_chunks()
+    if isinstance(field.transform, DayTransform):  # PyIceberg's is a day out for some times before 1970.
+        column = column.view(pa.timestamp("us")).cast(pa.date32()) if is_timestamp(column.type) else column
     key = field.transform.pyarrow_transform(schema.find_type(field.source_id))(column)
-    return key.view(f"int{key.type.bit_width}") if pa.types.is_temporal(key.type) else key
+    return key.view(f"int{key.type.bit_width}") if is_temporal(key.type) else key

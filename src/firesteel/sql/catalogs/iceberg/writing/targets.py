@@ -11,13 +11,14 @@ from firesteel.core.provenance import SOURCES_KEY, sources_to_json
 from firesteel.core.schema import Field
 from firesteel.sql.catalogs.definitions import Definition, IfExists, Partitioning, Replacing
 from firesteel.sql.catalogs.iceberg.catalog import IcebergCatalog
+from firesteel.sql.catalogs.iceberg.plain_tables import column_notes
 from firesteel.sql.catalogs.iceberg.table import IcebergTable
 from firesteel.sql.catalogs.iceberg.writing import commits, drafts, files, overwrites
 from firesteel.sql.catalogs.iceberg.writing.fitting import fitted
 from firesteel.sql.catalogs.iceberg.writing.partitions import partitioning_in
 from firesteel.sql.catalogs.iceberg.writing.snapshots import Change
 from firesteel.sql.catalogs.lookup import missing
-from firesteel.sql.catalogs.names import TableName
+from firesteel.sql.catalogs.names import SESSION, TableName, dotted
 from firesteel.sql.formats.files import check_options
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.refusals import Unsupported
@@ -73,6 +74,8 @@ class Target:
             draft = drafts.replaced(self._loaded(), fields, definition)
         else:
             draft = drafts.created(self.catalog, self.name, fields, definition)
+        if rows and definition.provider != "iceberg" and self.name.catalog == SESSION:
+            options = {**options, **{_NOTE + key: text for key, text in column_notes(rows.schema).items()}}
         try:
             self._write(draft, rows, "everything", True, options)
         except commits.TableExists:
@@ -131,12 +134,8 @@ class Target:
 
     def _base_id(self, draft: drafts.Draft, rows: Relation | None) -> int | None:
         """A frame keeps to the snapshot that it first saw, so an overwrite must answer for all since then."""
-        own = str(self.name).lower()
-        read = [
-            s.snapshotId
-            for s in (rows.sources() if rows else ())
-            if s.isLatest and str(s.table).lower() == own
-        ]
+        own = dotted((self.name.catalog, *self.catalog.identifier(self.name.identifier)))
+        read = [s.snapshotId for s in (rows.sources() if rows else ()) if s.isLatest and s.table == own]
         order = {each.snapshot_id: each.timestamp_ms for each in draft.metadata.snapshots}
         return min(
             read, key=lambda number: order.get(number or 0, 0), default=draft.metadata.current_snapshot_id

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.errors import IllegalArgumentException
 from firesteel.core.schema import is_vector
 from firesteel.core.vector_columns import vector_sizes
+from firesteel.sql.catalogs.limits import WIDEST_SPARSE, too_wide
 from firesteel.sql.rules.vectors import as_arrays
 
 DOUBLES = pa.list_(pa.float64())
-WIDEST_SPARSE = 10_000
 _CELLS_AT_ONCE = 1 << 21
 
 
@@ -39,10 +39,7 @@ def _cells(values: pa.Array, name: str) -> int:
         if (
             widest := sizes[values.field("type").fill_null(1).to_numpy() == 0].max(initial=0)
         ) > WIDEST_SPARSE:
-            raise IllegalArgumentException(
-                f"column {shown(name)} holds sparse vectors of {widest:,} slots, and a table would store "
-                "every zero. Drop it, write Parquet files, or ask for all of it with vector_to_array."
-            )
+            raise IllegalArgumentException(too_wide(name, f"{widest:,}"))
         return int(sizes.sum(dtype=np.int64))
     if pa.types.is_struct(kind):
         return sum(_cells(part, name) for part in values.flatten())
