@@ -13,6 +13,7 @@ from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.sessions import live_session
 from firesteel.sql.refusals import Unsupported
 from firesteel.store.settings import session
+from firesteel.store.spark_defaults import properties, spark_folder
 
 TIME_ZONE = "spark.sql.session.timeZone"
 # These would change answers, so another value is refused rather than ignored.
@@ -55,6 +56,10 @@ _DEFAULTS = {
     "spark.sql.repl.eagerEval.enabled": "false",
     "spark.sql.shuffle.partitions": "200",
 }
+_OF_STORAGE = (
+    *("spark.sql.catalog", "spark.sql.defaultCatalog", "spark.sql.warehouse.dir"),
+    *("spark.hadoop.", "spark.hive.", "spark.firesteel."),
+)
 _FLAGS = {"--master": "spark.master", "--name": "spark.app.name"}
 _REQUIRED: Any = object()
 
@@ -68,7 +73,7 @@ class SparkConf:
     def __init__(self, loadDefaults: bool = True) -> None:
         self._values: dict[str, str] = {}
         if loadDefaults:
-            self.setAll([*_submitted(), *system_properties.items()])
+            self.setAll([*_site_defaults(), *_submitted(), *system_properties.items()])
 
     def set(self, key: str, value: Any) -> Self:
         self._values[key] = str(value)
@@ -107,6 +112,13 @@ class SparkConf:
 
     def toDebugString(self) -> str:
         return "\n".join(f"{key}={value}" for key, value in self.getAll())
+
+
+def _site_defaults() -> Iterable[tuple[str, str]]:
+    """What spark-defaults.conf says of where tables and files are. The rest is about the cluster."""
+    folder = None if live_session() else spark_folder()
+    pairs = properties(folder / "spark-defaults.conf") if folder else ()
+    return ((key, value) for key, value in pairs if key.startswith(_OF_STORAGE) and key not in _FIXED)
 
 
 def _submitted() -> Iterable[tuple[str, str]]:

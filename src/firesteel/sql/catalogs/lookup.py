@@ -5,7 +5,15 @@ from contextlib import suppress
 from importlib.util import find_spec
 
 from firesteel.core.errors import NotAvailable, shown, suggestion
-from firesteel.sql.catalogs.names import TableName, catalog_settings, dotted, local_warehouse, resolve
+from firesteel.sql.catalogs import hive
+from firesteel.sql.catalogs.names import (
+    SESSION,
+    TableName,
+    catalog_settings,
+    dotted,
+    local_warehouse,
+    resolve,
+)
 from firesteel.sql.catalogs.protocol import Catalog, CatalogError, MissingTable, StoredTable
 from firesteel.sql.plan.relation import Relation
 from firesteel.store.folder import Folder
@@ -16,9 +24,17 @@ def require_iceberg() -> None:
         raise NotAvailable('stored tables need PyIceberg. Install it: pip install ".[iceberg]".')
 
 
+def _is_hive(name: str) -> bool:
+    return name == SESSION and hive.is_enabled()
+
+
 def catalog_of(name: str) -> Catalog:
     """Connects only when it is asked something."""
     require_iceberg()
+    if _is_hive(name):
+        from firesteel.sql.catalogs.hive.catalog import HiveCatalog
+
+        return HiveCatalog()
     from firesteel.sql.catalogs.iceberg.catalog import iceberg_catalog
 
     return iceberg_catalog(name, catalog_settings(name))
@@ -26,7 +42,7 @@ def catalog_of(name: str) -> Catalog:
 
 def may_hold_tables(name: str) -> bool:
     """False if that is plain without PyIceberg, which a script that only misspells a view should not need."""
-    return bool(catalog_settings(name)) or Folder(local_warehouse(name)).exists()
+    return bool(catalog_settings(name)) or _is_hive(name) or Folder(local_warehouse(name)).exists()
 
 
 def find_table(name: str | Sequence[str]) -> StoredTable | None:
@@ -38,6 +54,16 @@ def stored_table(name: str | Sequence[str]) -> StoredTable:
     if (table := find_table(name)) is None:
         raise missing(resolve(name))
     return table
+
+
+def name_or_path(text: str) -> StoredTable:
+    """What `format("iceberg").load` is given. As in Spark, a slash makes it a path."""
+    if "/" not in text:
+        return stored_table(text)
+    require_iceberg()
+    from firesteel.sql.catalogs.iceberg.paths import table_at
+
+    return table_at(text)
 
 
 def read_table(name: str | Sequence[str], options: Mapping[str, str]) -> Relation:

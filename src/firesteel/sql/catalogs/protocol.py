@@ -7,8 +7,6 @@ from firesteel.core.errors import AnalysisException, StorageError
 from firesteel.sql.catalogs.names import Namespace, TableName
 from firesteel.sql.plan.relation import Relation
 
-WAIT_SECONDS = 20  # for a connection, and for each answer
-
 
 class MissingTable(AnalysisException):
     pass

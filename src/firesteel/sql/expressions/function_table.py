@@ -14,6 +14,7 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -42,6 +43,7 @@ GENERATORS: dict[str, Rule] = _gathered("GENERATORS")
 SYNONYMS: dict[str, str] = _gathered("SYNONYMS")
 _DEFAULTS: dict[str, Mapping[int, Any]] = _gathered("DEFAULTS")
 _NAMES = _gathered("NAMES")
+_TESTS = {"=", "<", "<=", ">", ">=", "in", "isnull", "isnotnull", "like", "startswith", "not", "and", "or"}
 _ROWS = SCALARS | AGGREGATES | WINDOWS | GENERATORS
 
 _ALL_ROWS = RowSet()
@@ -88,6 +90,8 @@ def apply(name: str, arguments: list[Term], rows: RowSet = _ALL_ROWS) -> Term:
         term = rule(*arguments, **options)
     except WrongCount:
         raise Unsupported(f"{name} with {written} argument{'s' * (written != 1)}") from None
+    if canonical(name) in _TESTS:
+        term = replace(term, call=(canonical(name), arguments))
     parts = [each.name for each in arguments]
     return term.named(call_name(name.lower(), parts, rows.distinct, _NAMES) or term.name)
 

@@ -54,6 +54,8 @@ class Term:
     origin: Output | None = None  # if the term is only a slot
     value: Any = _VARIES
     shortcut: Callable[[Block], Any] | None = None  # gives the values of `sql`, without a query's fixed cost
+    # Of a comparison or a connective: its name and arguments, from which `plan.conditions` learns.
+    call: tuple[str, Sequence["Term"]] | None = field(default=None, repr=False, compare=False)
 
     def __str__(self) -> str:
         return self.sql
@@ -90,7 +92,8 @@ class Term:
             reads=tuple(self.inputs.values()),
             is_quick=bool(self.shortcut) or self.type == NULL,
         )
-        return replace(Term.of(output), steps={**self.steps, output.slot: step}, measures=self.measures)
+        steps = {**self.steps, output.slot: step}
+        return replace(Term.of(output), steps=steps, measures=self.measures, call=self.call)
 
     @property
     def slot(self) -> str:

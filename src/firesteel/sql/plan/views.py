@@ -17,7 +17,7 @@ class Views:
     def __init__(self) -> None:
         self._frames: dict[tuple[str, ...], tuple[str, DataFrame]] = {}
         # Of views that SQL made: how to make each again, and the frames of the views that it read.
-        self._recipes: dict[tuple[str, ...], tuple[Callable[[], DataFrame], dict[str, DataFrame]]] = {}
+        self._recipes: dict[tuple[str, ...], tuple[Callable[[], DataFrame], dict[str, DataFrame | None]]] = {}
 
     @staticmethod
     def _key(name: str) -> tuple[str, ...]:
@@ -36,11 +36,12 @@ class Views:
         self._recipes.pop(self._key(name), None)
 
     def follow(self, name: str, make: Callable[[], "DataFrame"], reads: Iterable[str]) -> None:
-        """The view will be made again if one that it reads is replaced."""
+        """The view will be made again if one that it reads is replaced, or each time if it reads a table."""
         key = self._key(name)
-        others = [other for other in reads if other in self]
-        if all(key not in self._sources(other) for other in others):  # Or else it would read itself.
-            self._recipes[key] = make, {other: self.frame(other) for other in others}
+        has_table = any(each.table for each in self._frames[key][1]._relation.sources())
+        reads = [other for other in reads if has_table or other in self]
+        if all(key not in self._sources(other) for other in reads):  # Or else it would read itself.
+            self._recipes[key] = make, {each: self.frame(each) if each in self else None for each in reads}
 
     def _sources(self, name: str) -> set[tuple[str, ...]]:
         _, read = self._recipes.get(self._key(name), (None, {}))
@@ -54,7 +55,11 @@ class Views:
             raise AnalysisException(f"there is no view {shown(name)}. {fix}")
         key = self._key(name)
         make, read = self._recipes.get(key, (None, {}))
-        if make and any(self.frame(other) is not frame for other, frame in read.items()):
+        changes = (
+            not self._frames[key][1].is_cached if frame is None else self.frame(other) is not frame
+            for other, frame in read.items()
+        )
+        if make and any(changes):
             self._frames[key] = self._frames[key][0], make()
             self.follow(name, make, read)
         return self._frames[key][1]

@@ -4,11 +4,12 @@ import tempfile
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
-from firesteel.core.errors import IllegalArgumentException
+from firesteel.core.errors import AnalysisException, IllegalArgumentException
 from firesteel.core.schema import Schema
 from firesteel.sql.dataframe import DataFrame
 from firesteel.sql.formats.finding import Paths
 from firesteel.sql.formats.loading import load
+from firesteel.sql.plan.views import views
 from firesteel.sql.readwriter.options import Options
 from firesteel.sql.refusals import UnsupportedMember
 from firesteel.sql.types import StructType, to_schema
@@ -37,7 +38,22 @@ class DataFrameReader(Options):
         named = settings.pop("path", None)
         if not (path := path or named):
             raise IllegalArgumentException("there is nothing to read. Pass the path of a file or folder.")
+        if self._format == "iceberg":
+            return self._of_iceberg(path, settings)
         return DataFrame(load(path, self._format, self._schema, settings))
+
+    def _of_iceberg(self, name: Any, options: dict[str, str]) -> DataFrame:
+        from firesteel.sql.catalogs.lookup import name_or_path
+
+        self._check_no_schema()
+        name, *others = name if isinstance(name, list | tuple) else [name]
+        if others:
+            raise IllegalArgumentException("an Iceberg read takes one table. Read each, then unionByName.")
+        return DataFrame(name_or_path(str(name)).read(options))
+
+    def _check_no_schema(self) -> None:
+        if self._schema is not None:
+            raise AnalysisException("a table has its own schema. Read it without one, then select or cast.")
 
     def _of_lines(self, rdd: Any) -> DataFrame:
         """An RDD of lines is read as a file would be, and kept."""
@@ -68,7 +84,8 @@ class DataFrameReader(Options):
     def table(self, tableName: str) -> DataFrame:
         from firesteel.sql.session import SparkSession
 
-        return SparkSession.builder.getOrCreate().table(tableName)
+        self._check_no_schema()
+        return SparkSession.builder.getOrCreate()._own(views).find(tableName, self._options)
 
     def __getattr__(self, name: str) -> NoReturn:
         raise UnsupportedMember(f"read.{name}")

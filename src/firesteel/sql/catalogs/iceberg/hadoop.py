@@ -1,6 +1,5 @@
 """Iceberg's `hadoop` catalog: a folder for each namespace and table, and numbered metadata files."""
 
-import os
 import re
 import uuid
 from contextlib import suppress
@@ -87,9 +86,8 @@ class HadoopCatalog(WithOurFiles, MetastoreCatalog):
         draft, final = (f"{home}/metadata/{name}.metadata.json" for name in (uuid.uuid4(), f"v{version}"))
         self._write_metadata(metadata, self._io, draft)
         try:
-            self._publish(draft, final)
-        except FileExistsError:
-            raise exceptions.CommitFailedException(f"another writer made version {version} first") from None
+            if not self._io.location(draft).move_if_new(self._io.location(final)):
+                raise exceptions.CommitFailedException(f"another writer made version {version} first")
         finally:
             with suppress(OSError):
                 self._io.delete(draft)
@@ -100,17 +98,11 @@ class HadoopCatalog(WithOurFiles, MetastoreCatalog):
         return CommitTableResponse(metadata=metadata, metadata_location=final)
 
     def _check_writable(self, location: str) -> None:
-        if (scheme := self._io.parse_location(location)[0]) != "file":
+        if not self._io.location(location).has_folders:
             raise AnalysisException(
-                f"the catalog {shown(self.name)} is a folder on {scheme}, where two writers could overwrite "
+                f"the catalog {shown(self.name)} is on an object store, where two writers could overwrite "
                 "each other's commits. It can be read. To write, use a catalog of type hive or rest."
             )
-
-    def _publish(self, draft: str, final: str) -> None:
-        """A link, unlike a rename, fails if the name is taken."""
-        with open(source := self._io.place(draft)[1], "rb") as file:
-            os.fsync(file.fileno())
-        os.link(source, self._io.place(final)[1])
 
     def drop_table(self, identifier: str | Identifier) -> None:
         """The folder is the table, so its data goes too, as in Spark."""

@@ -1,9 +1,9 @@
 """What a source offers so that DuckDB can read it without blocks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
@@ -83,3 +83,27 @@ class Fusible(ABC):
     def first(self, rows: int) -> "Fusible | None":
         """The first rows, if they can be had more cheaply than by reading blocks until there are enough."""
         return None
+
+
+class Condition(NamedTuple):
+    """A test of a column against values, or the `and` or `or` of other conditions.
+
+    The tests are `<`, `<=`, `>`, `>=`, `in`, `not in`, `isnull`, `isnotnull` and `isnan`.
+    """
+
+    test: str
+    column: Any
+    values: Sequence[Any]
+
+
+class Skipping(Fusible):
+    """A source that can leave out rows unread. Those that are left keep their keys."""
+
+    @property
+    @abstractmethod
+    def testable(self) -> Mapping[str, Any]:
+        """By slot, what the source calls each column that it has statistics of."""
+
+    @abstractmethod
+    def where(self, conditions: Sequence[Condition]) -> "Skipping":
+        """At least the rows that meet them all."""

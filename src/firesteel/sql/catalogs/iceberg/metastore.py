@@ -1,0 +1,26 @@
+"""PyIceberg's Hive catalog, over the same connection as Hive's own tables."""
+
+from typing import Any
+
+from pyiceberg.catalog import hive
+from pyiceberg.exceptions import NoSuchIcebergTableError, NoSuchPropertyException
+from pyiceberg.table import Table
+
+from firesteel.sql.catalogs.hive.metastore import Metastore
+from firesteel.sql.catalogs.iceberg.files import WithOurFiles
+
+
+class HiveCatalog(WithOurFiles, hive.HiveCatalog):
+    def __init__(self, name: str, **settings: str) -> None:
+        # Only Hive 4 knows a timestamp with a zone, and Iceberg does not read Hive's copy of the columns.
+        super().__init__(name, **{"hive.hive2-compatible": "true", **settings})
+
+    @staticmethod
+    def _create_hive_client(properties: dict[str, str]) -> Any:
+        return Metastore(properties.get("uri"), properties)
+
+    def _convert_hive_into_iceberg(self, table: Any) -> Table:
+        try:
+            return super()._convert_hive_into_iceberg(table)
+        except NoSuchPropertyException:
+            raise NoSuchIcebergTableError(f"{table.dbName}.{table.tableName} is a Hive table") from None
