@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from firesteel import integrations
 from firesteel.alias import embedded
 from firesteel.alias.masters import names_cluster
 from firesteel.core.errors import FiresteelError
@@ -13,6 +14,11 @@ from firesteel.core.sessions import is_cluster_master, live_session
 
 def install(script: Path | None = None) -> None:
     """`script` is about to run, and may say where."""
+    _alias(script)
+    integrations.attach()
+
+
+def _alias(script: Path | None) -> None:
     if embedded.is_installed():
         return
     has_spark = "pyspark" in sys.modules or importlib.util.find_spec("pyspark")

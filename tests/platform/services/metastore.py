@@ -1,12 +1,10 @@
 """A Hive 2.3.9 metastore, from PySpark's jars, on a Derby database in memory."""
 
 import subprocess
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -105,7 +103,7 @@ def secure_metastore(cluster, tmp_path_factory) -> Iterator[Metastore]:
     security = "org.apache.hadoop.hive.ql.security"
     with running_metastore(
         folder,
-        f"{cluster.uri}/warehouse/{uuid.uuid4().hex}",
+        f"{cluster.uri}/warehouse",
         kdc.principal("hive"),
         kdc.keytab("hive"),
         {
@@ -117,6 +115,4 @@ def secure_metastore(cluster, tmp_path_factory) -> Iterator[Metastore]:
         cluster.conf,
         [f"-Djava.security.krb5.conf={kdc.config}"],
     ) as running:
-        path = urlsplit(running.warehouse).path
-        cluster.python(f"import hdfs_native; hdfs_native.Client().set_permission({path!r}, 0o777)", "hdfs")
         yield running
