@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from firesteel.cli.terminal import printable
-from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.errors import IllegalArgumentException, StorageError, shown
 from firesteel.ml.inspection.features import features_of, input_columns
 from firesteel.ml.inspection.outline import chosen_params
 from firesteel.ml.inspection.parts import Parts, parts_of
@@ -30,8 +30,7 @@ def description(path: str, top: int) -> Iterator[str]:
     yield f"{type(model).__name__}, saved by {author}"
     yield from _section("Stages, with the parameters that differ from their defaults", _stages(parts.stages))
     yield from _section("Required input columns", [", ".join(input_columns(parts)) or "None are named."])
-    if record := provenanceOf(model):
-        yield from _section("Training data", record.lines())
+    yield from _section("Training data", _provenance(model))
     if parts.learner is None or parts.learner.hasParam("featuresCol"):
         yield from _features(parts, top)
     if parts.search:
@@ -47,6 +46,13 @@ def _stages(stages: list[Any]) -> Iterator[str]:
         yield f"{number}. {type(stage).__name__}"
         for name, value in chosen_params(stage).items():
             yield f"     {name}: {type(value).__name__ if hasattr(value, 'uid') else shown(value, 300)}"
+
+
+def _provenance(model: Any) -> list[str]:
+    try:
+        return list(record.lines()) if (record := provenanceOf(model)) else ["The model does not record it."]
+    except StorageError as error:
+        return [f"Not shown: {error}"]
 
 
 def _features(parts: Parts, top: int) -> Iterator[str]:

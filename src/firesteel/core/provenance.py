@@ -72,13 +72,14 @@ def with_upstream(sources: Iterable[Source]) -> Iterator[Source]:
 
 def sources_to_json(sources: Iterable[Source]) -> str:
     """The value for `SOURCES_KEY`. The furthest generations are left out if it would be long."""
-    sources = tuple(sources)
-    for depth in reversed(range(_MOST_DEPTH)):
+    sources, kept = tuple(sources), ""
+    for depth in range(_MOST_DEPTH):
         listed = [_pruned(source, depth).asDict() for source in sources]
         text = json.dumps({"version": VERSION, "sources": listed}, separators=(",", ":"))
-        if len(text) <= _MOST_CHARACTERS:
+        if text == kept or (kept and len(text) > _MOST_CHARACTERS):
             break
-    return text
+        kept = text
+    return kept
 
 
 def _pruned(source: Source, depth: int) -> Source:

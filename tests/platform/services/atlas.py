@@ -125,7 +125,10 @@ class Handler(BaseHTTPRequestHandler):
         scheme, _, token = self.headers.get("Authorization", "").partition(" ")
         is_password = (scheme, token) == ("Basic", base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode())
         require(is_password or (scheme == "Negotiate" and atlas.accepts_ticket(token)), "Unauthorized", 401)
-        match self.command, address.path.removeprefix(f"{PREFIX}/api/atlas/v2/entity/").split("/"):
+        match (
+            self.command,
+            address.path.removeprefix(f"{PREFIX}/api/atlas/v2/entity/").rstrip("/").split("/"),
+        ):
             case "POST", ["bulk"]:
                 return atlas.store(json.loads(body)["entities"])
             case "GET", ["uniqueAttribute", "type", kind]:

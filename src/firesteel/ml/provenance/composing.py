@@ -26,7 +26,9 @@ _MOST_STEPS = 1000
 def composed(facts: Facts) -> bytes:
     first, *later = facts.histories
     # A stage's SQL may read more tables. What else it reads is the training rows themselves.
-    more = (each for past in later for each in past.sources() if each.kind not in ("memory", "unknown"))
+    unsure = {each.table for each in first.sources() if each.kind == "iceberg" and each.snapshotId is None}
+    read = (each for past in later for each in past.sources() if each.table not in unsure)
+    more = (each for each in read if each.kind not in ("memory", "unknown"))
     versions = {"firesteel": __version__, "python": platform.python_version()}
     versions |= {"numpy": np.__version__, "pyarrow": pa.__version__}
     record = Provenance(

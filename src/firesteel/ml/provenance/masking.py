@@ -25,7 +25,7 @@ def masked_sql(sql: str) -> str:
     """Keeps dates, numbers and the short texts that columns are compared with, unless a name says secret."""
     pieces: list[str] = []
     for clause in _clauses(sql[: 4 * _MOST_CHARACTERS]):
-        is_guarded = any(token.lastgroup == "word" and is_secret(token[0]) for token, _ in clause)
+        is_guarded = any(token.lastgroup in ("word", "text") and is_secret(token[0]) for token, _ in clause)
         pieces += (_shown(token, in_call, is_guarded) for token, in_call in clause)
     text = "".join(pieces)
     return text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "..."
@@ -61,7 +61,7 @@ def _shown(token: re.Match[str], in_call: bool, is_guarded: bool) -> str:
     if token.lastgroup != "text":
         return token[0]
     value = token[0][1:-1]
-    is_doubtful = in_call or is_secret(value) or _KEY_LIKE.search(value) or redacted(value) != value
+    is_doubtful = in_call or _KEY_LIKE.search(value) or redacted(value) != value
     return f"'{HIDDEN}'" if is_guarded or (is_doubtful and not _MOMENT.fullmatch(value)) else token[0]
 
 

@@ -69,16 +69,16 @@ def _tagged(spark: Any, source: Source, name: str) -> Tag:
     if not source.table:
         raise IllegalArgumentException(f"{source} was read by its path. Tag it through its catalog.")
     table, snapshot = _check(spark, source)
-    if name not in (tags := table.tags()):
+    # PyIceberg would turn a branch of this name into the tag.
+    if name not in (refs := {"main": None} | table.refs()):
         try:
             table.tag(name, snapshot)
         except Exception:
-            if open_table(spark, source).tags().get(name) != snapshot:  # Another job may have done it.
+            if open_table(spark, source).refs().get(name) != snapshot:  # Another job may have done it.
                 raise
-    elif tags[name] != snapshot:
-        raise IllegalArgumentException(
-            f"{source.table} has the tag {shown(name)} on snapshot {tags[name]}. Choose another name."
-        )
+    elif refs[name] != snapshot:
+        use = "a branch" if refs[name] is None else f"the tag of snapshot {refs[name]}"
+        raise IllegalArgumentException(f"in {source.table}, {shown(name)} is {use}. Choose another name.")
     return Tag(source.table, snapshot, name)
 
 
@@ -132,7 +132,7 @@ def say_if_untagged(model: Any) -> None:
         for source in sources:
             with suppress(Exception):
                 if source.table and source.snapshotId is not None:
-                    tagged[source] = source.snapshotId in open_table(spark, source).tags().values()
+                    tagged[source] = source.snapshotId in open_table(spark, source).refs().values()
 
     (thread := threading.Thread(target=look, name="firesteel-tags", daemon=True)).start()
     thread.join(PATIENCE)

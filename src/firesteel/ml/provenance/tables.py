@@ -14,7 +14,8 @@ _MILLIS = _DAYS * 86_400_000
 class Table(Protocol):
     def has(self, snapshot: int) -> bool: ...
 
-    def tags(self) -> dict[str, int]: ...
+    def refs(self) -> dict[str, int | None]:
+        """Each tag's snapshot, and None for each branch."""
 
     def tag(self, name: str, snapshot: int) -> None: ...
 
@@ -57,9 +58,9 @@ class _Embedded:
     def has(self, snapshot: int) -> bool:
         return self._table.snapshot_by_id(snapshot) is not None
 
-    def tags(self) -> dict[str, int]:
+    def refs(self) -> dict[str, int | None]:
         refs = self._table.refs().items()
-        return {name: ref.snapshot_id for name, ref in refs if ref.snapshot_ref_type == "tag"}
+        return {name: ref.snapshot_id if ref.snapshot_ref_type == "tag" else None for name, ref in refs}
 
     def tag(self, name: str, snapshot: int) -> None:
         with self._stored.catalog.calling():
@@ -78,9 +79,8 @@ class _Classic:
             self._table.refresh()
         return self._table.snapshot(snapshot) is not None
 
-    def tags(self) -> dict[str, int]:
-        refs = self._table.refs()
-        return {name: refs[name].snapshotId() for name in refs if refs[name].isTag()}
+    def refs(self) -> dict[str, int | None]:
+        return {name: ref.snapshotId() if ref.isTag() else None for name, ref in self._table.refs().items()}
 
     def tag(self, name: str, snapshot: int) -> None:
         self._table.manageSnapshots().createTag(name, snapshot).setMaxRefAgeMs(name, _MILLIS).commit()
@@ -93,9 +93,9 @@ class _Connect:
     def has(self, snapshot: int) -> bool:
         return bool(self._spark.table(f"{self._name}.snapshots").where(f"snapshot_id = {snapshot}").count())
 
-    def tags(self) -> dict[str, int]:
-        refs = self._spark.table(f"{self._name}.refs").where("type = 'TAG'")
-        return dict(refs.select("name", "snapshot_id").collect())
+    def refs(self) -> dict[str, int | None]:
+        refs = self._spark.table(f"{self._name}.refs")
+        return dict(refs.selectExpr("name", "if(type = 'TAG', snapshot_id, NULL)").collect())
 
     def tag(self, name: str, snapshot: int) -> None:
         version = f"AS OF VERSION {snapshot} RETAIN {_DAYS} DAYS"

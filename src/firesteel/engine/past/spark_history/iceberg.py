@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from firesteel.core.provenance import MOST_ANCESTORS, SOURCES_KEY, Source, sources_from_json
+from firesteel.core.provenance import MOST_ANCESTORS, SOURCES_KEY, UNKNOWN, Source, sources_from_json
 from firesteel.sql.catalogs.names import dotted
 
 MOVED = "the table changed while it was read"
@@ -69,7 +69,10 @@ class Reading:
             return ()
         ancestors = java_class(self._jvm, "org.apache.iceberg.util.SnapshotUtil").ancestorsBetween
         lists = java_class(self._jvm, "org.apache.iceberg.relocated.com.google.common.collect.Iterables")
-        text = lists.toString(lists.limit(ancestors(table, snapshot, None), MOST_ANCESTORS))
+        try:
+            text = lists.toString(lists.limit(ancestors(table, snapshot, None), MOST_ANCESTORS))
+        except TypeError:  # Py4J does not find the classes of a jar that was added to a live session.
+            return (UNKNOWN,)
         return sources_from_json(_records_in(text)) or sources_from_json(
             [table.properties().get(SOURCES_KEY)]
         )
