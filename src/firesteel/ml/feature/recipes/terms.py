@@ -1,6 +1,5 @@
 """Fitting the stages that turn a formula's terms into one vector, and its response into an index."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from firesteel.ml.feature.recipes.formula import ResolvedFormula
 from firesteel.ml.feature.recipes.recipe import Recipe, size_hints
 from firesteel.ml.feature.recipes.tidying import Renaming
 from firesteel.ml.feature.vectors import Interaction, VectorAssembler
+from firesteel.ml.param.uids import new_uid
 from firesteel.ml.pipeline.fitting import fit_recipes
 from firesteel.ml.pipeline.running import apply_stages
 from firesteel.ml.stage import train_together
@@ -23,7 +23,7 @@ class TermStages:
     def __init__(self, formula: ResolvedFormula, frame: Frame, order: str, policy: str, output: str) -> None:
         self._frame, self._output, self._skips = frame, output, policy == "skip"
         self._prefixes: dict[str, str] = {}  # for each scratch column, how its slots' names should begin
-        self._token = os.urandom(4).hex()
+        self._token = new_uid("term")[-8:]
         texts = [name for name in formula.columns if frame.schema[name].type == pa.string()]
         indices = {name: self._scratch(f"{name}_") for name in texts}
         self._hints = size_hints(frame, formula.columns)

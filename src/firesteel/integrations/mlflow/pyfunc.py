@@ -1,0 +1,108 @@
+"""A model behind MLflow's `predict`, which takes a pandas frame."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from mlflow.models import Model
+
+from firesteel.core.errors import IllegalArgumentException, MissingColumn, StorageError, shown, suggestion
+from firesteel.core.schema import is_vector
+from firesteel.ml.inspection.parts import named_by, parts_of
+from firesteel.ml.linalg import Vectors
+from firesteel.ml.pipeline import PipelineModel
+from firesteel.ml.provenance import provenanceOf
+
+DATA = "sparkml"
+COLUMN = "outputCol"  # the parameter of `predict` that chooses a column
+_ROW = "__firesteel_row"
+
+
+def read_pipeline(root: Path) -> Any:
+    flavors = Model.load(root).flavors
+    if flavors.get("spark", {}).get("model_data") != DATA:
+        raise StorageError(
+            f"{root} holds a model of the flavours {shown(list(flavors))}, not Firesteel's or Spark's. "
+            "Load it with mlflow.pyfunc.load_model."
+        )
+    return PipelineModel.load(root / DATA)
+
+
+def load_pyfunc(path: str) -> "Predictor":
+    return Predictor(read_pipeline(Path(path)), Model.load(path).signature)
+
+
+def usual_output(model: Any) -> str | None:
+    """The learner's prediction, or else the last stage's output. None if no parameter names one."""
+    parts = parts_of(model)
+    found = named_by(parts.learner, "predictionCol", "topicDistributionCol")
+    for stage in parts.stages[-1:]:
+        found += named_by(stage, "outputCols", "outputCol")
+    return next(iter(found), None)
+
+
+def training_types(model: Any) -> dict[str, Any]:
+    """The Arrow type of each column that it was fitted on, if it recorded them."""
+    record = provenanceOf(model)
+    return {field.name: field.type for field in record.columns} if record else {}
+
+
+class Predictor:
+    def __init__(self, model: Any, signature: Any = None) -> None:
+        self._model, self._output = model, usual_output(model)
+        specs = signature.inputs.inputs if signature and signature.inputs else []
+        self._whole = [each.name for each in specs if getattr(each.type, "name", "") in ("integer", "long")]
+        self._types = training_types(model)
+
+    def get_raw_model(self) -> Any:
+        return self._model
+
+    def predict(self, model_input: Any, params: Mapping[str, Any] | None = None) -> list[Any]:
+        """A value for each row, in order. A row that a stage drops gets None."""
+        rows = pd.DataFrame(model_input)
+        # A null makes pandas' integers floats, and an indexer would then take 1.0 for a new category.
+        rows = rows.astype({name: "Int64" for name in self._whole if name in rows})
+        for name in [name for name in rows if self._holds_vectors(name, rows[name])]:
+            rows[name] = rows[name].map(_vector, na_action="ignore")
+        scored = self._model.transform(rows.assign(**{_ROW: np.arange(len(rows))}))
+        columns = [name for name in scored.columns if name != _ROW]
+        wanted = (params or {}).get(COLUMN) or self._output
+        if not (params or {}).get(COLUMN) and wanted not in columns:
+            wanted = "prediction" if "prediction" in columns else columns[-1]
+        if wanted not in columns:
+            raise MissingColumn(
+                f"the model gives no column {shown(wanted)}. {suggestion(str(wanted), columns)}"
+            )
+        places = scored[_ROW].tolist() if _ROW in scored else range(len(scored))
+        if len(set(places)) != len(places) or (_ROW not in scored and len(scored) != len(rows)):
+            raise IllegalArgumentException(
+                f"the model made {len(scored):,} rows of {len(rows):,}, which cannot be matched to them. "
+                "Use load_model and transform."
+            )
+        values = dict(zip(places, map(_plain, scored[wanted].tolist())))
+        return [values.get(place) for place in range(len(rows))]
+
+    def _holds_vectors(self, name: str, column: pd.Series) -> bool:
+        """They come as lists. With no record of the column, a list of floats is taken for one."""
+        if name in self._types:
+            return is_vector(self._types[name])
+        first = next(iter(column.dropna()), None) if column.dtype == object else None
+        return isinstance(first, list | np.ndarray) and np.asarray(first[:1]).dtype.kind == "f"
+
+
+def _vector(value: Any) -> Any:
+    return value if hasattr(value, "toArray") else Vectors.dense(value)
+
+
+def without_vectors(example: Any) -> Any:
+    """MLflow keeps an example as JSON."""
+    if not isinstance(example, pd.DataFrame):
+        return example
+    return example.apply(lambda column: column.map(_plain) if column.dtype == object else column)
+
+
+def _plain(value: Any) -> Any:
+    value = value.toArray() if hasattr(value, "toArray") else value
+    return value.tolist() if isinstance(value, np.ndarray) else value
