@@ -73,7 +73,7 @@ def main() -> None:
         "pattern",
         nargs="?",
         default="",
-        help="run only the WORK/TABLE that this regex finds, or `dataframe`, or `validation[/NAME]`",
+        help="a regex for the WORK/TABLE to run, or `dataframe`, `validation[/NAME]` or `serving[/NAME]`",
     )
     parser.add_argument("--without", default="^$", help="leave out the contenders that this regex finds")
     parser.add_argument("--patience", type=float, default=1800, help="seconds until a cluster job is stopped")
@@ -92,6 +92,10 @@ def main() -> None:
         from benchmarks import validation
 
         return validation.main(options.pattern.partition("/")[2])
+    if options.pattern.partition("/")[0] == "serving":
+        from benchmarks import serving
+
+        return serving.main(options.pattern.partition("/")[2])
     if stages := [race for name, race in races().items() if re.search(options.pattern, f"{name}/stage")]:
         print(local.HEADER)
         for race in stages:

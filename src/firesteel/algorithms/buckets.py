@@ -5,18 +5,21 @@ import numpy as np
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
 from firesteel.core.room import empty
+from firesteel.core.tracing import primitive
 
 _TILE = 512  # values that are searched in step, so that no comparison waits for another
 _FEW_EDGES = 32  # Up to here, vector instructions compare with every edge sooner than a search ends.
 _FEW_GAPS = 10  # Up to here, they count each gap sooner than each value is put in its own.
 
 
+@primitive
 def buckets(values: Array, splits: Array) -> tuple[Array, bool]:
     """Each value's bucket as an int32, and whether every value has one. The last includes its upper end."""
     found = np.empty(len(values), np.int32)
     return found, _buckets(values, splits, found)
 
 
+@primitive
 def above(values: Array, threshold: float) -> Array:
     """1.0 for each value above the threshold, and 0.0 for the others."""
     _above(values.ravel(), threshold, out := empty(values.size))

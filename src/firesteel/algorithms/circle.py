@@ -6,6 +6,7 @@ import numpy as np
 
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
+from firesteel.core.tracing import primitive
 
 # Taylor's series in the square of an angle. Within a quarter turn of zero, the next term is below 1e-17.
 _SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(11))
@@ -20,6 +21,7 @@ def _series(terms: tuple[float, ...], x: float) -> float:
     return even + x * (b + square * (d + square * (f + square * (h + square * j))))
 
 
+@primitive
 @kernel(fastmath={"contract"})
 def on_circle(values: Array, period: float) -> tuple[Array, Array]:
     """The sine and cosine of each value's place in the period. Both are NaN where it is not finite."""

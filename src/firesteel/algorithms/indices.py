@@ -4,8 +4,10 @@ import numpy as np
 
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
+from firesteel.core.tracing import primitive
 
 
+@primitive
 @kernel
 def as_indices(values: Array, size: int) -> Array:
     """As int32, with `size` in the place of whatever is not a whole number from 0 to below it."""

@@ -11,6 +11,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.matrix import Matrix
 from firesteel.core.memory import size_of
 from firesteel.core.schema import Field, plain_type
+from firesteel.core.tracing import primitive
 from firesteel.core.unpacking import gaps_filled, spelled_out
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 
@@ -48,6 +49,7 @@ class Block:
     def filter(self, keep: Array) -> "Block":
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
+    @primitive
     def nulls(self, name: str) -> Array | None:
         """Which rows are null, or None if none is."""
         values = self.columns[name]
@@ -55,6 +57,7 @@ class Block:
             return values.is_null().to_numpy(zero_copy_only=False)
         return None
 
+    @primitive
     def numbers(self, name: str) -> Array:
         """A numeric or boolean column as contiguous float64, with NaN for null."""
         values = self.columns[name]
@@ -68,6 +71,7 @@ class Block:
             values = gaps_filled(values, np.nan) if values.null_count else values.to_numpy()
         return np.ascontiguousarray(values, np.float64)
 
+    @primitive
     def matrix(self, name: str) -> Matrix:
         values = self.columns[name]
         return values if isinstance(values, Matrix) else matrix_from_arrow(values, name)

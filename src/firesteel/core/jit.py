@@ -46,6 +46,10 @@ class Kernel:
                     self._dispatcher = numba.njit(**self.targetoptions)(self.py_func)
         return self._dispatcher
 
+    def entry(self, *examples: Any) -> Callable[..., Any]:
+        """The compiled code itself, which is quick to call but checks nothing. Pass exactly such types."""
+        return self.dispatcher().compile(tuple(map(self.dispatcher().typeof_pyval, examples)))
+
     @property
     def _numba_type_(self) -> Any:
         return self.dispatcher()._numba_type_

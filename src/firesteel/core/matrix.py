@@ -19,6 +19,7 @@ from firesteel.core.groups import (
     join_sparse,
 )
 from firesteel.core.room import check_room, empty
+from firesteel.core.tracing import primitive
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Matrix:
     layout: Literal["dense", "sparse", "smaller"] | Array = "dense"
 
     @staticmethod
+    @primitive
     def from_dense(values: Array) -> "Matrix":
         return Matrix(len(values), (Dense(np.asarray(values, np.float64).T),))
 
@@ -118,6 +120,7 @@ class Matrix:
         centre = centre if self.centre is None else self.centre + centre
         return replace(self, centre=centre, layout="dense").rescaled(None, scale)
 
+    @primitive
     def dot(self, weights: Array) -> Array:
         """The product with a (width, k) array."""
         weights = np.ascontiguousarray(weights if self.scale is None else weights * self.scale[:, None])
@@ -133,6 +136,7 @@ class Matrix:
                 out -= self.centre[span] @ weights[span]
         return out
 
+    @primitive
     def to_dense(self) -> Array:
         """A (rows, width) array, row by row, which may share this matrix's memory."""
         shape = self.rows, self.width
@@ -166,6 +170,7 @@ class Matrix:
             return join_sparse(self.applied().groups)
         return _scaled(join_sparse(self.groups), self.scale)
 
+    @primitive
     def applied(self) -> "Matrix":
         """With the centre and the scale in the cells. Only then can values of two blocks be compared."""
         if self.centre is None and self.scale is None:
@@ -196,6 +201,7 @@ class Matrix:
     def _dense_rows(self) -> Array:
         return np.full(self.rows, self.layout == "dense") if isinstance(self.layout, str) else self.layout
 
+    @primitive
     def _with_fixed_layout(self) -> "Matrix":
         """Makes the choice that "smaller" leaves open, and drops the zeros that it would not keep."""
         if not (isinstance(self.layout, str) and self.layout == "smaller"):
@@ -205,6 +211,7 @@ class Matrix:
         dense = 3 * entry_counts(groups, self.rows) + 3 >= 2 * self.width
         return Matrix(self.rows, groups, None, whole.scale, dense)
 
+    @primitive
     def first_not_finite(self) -> tuple[int, float] | None:
         """The slot and value of a NaN or infinity, if there is one."""
         for group, span in self.spans():

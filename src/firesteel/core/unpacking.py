@@ -1,10 +1,11 @@
-"""Two conversions of Arrow's arrays that Arrow itself makes slowly."""
+"""Conversions of Arrow's arrays that Arrow itself makes slowly."""
 
 import numpy as np
 import pyarrow as pa
 
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
+from firesteel.core.tracing import primitive
 from firesteel.core.utf8 import SLACK, Texts, U, copy, scratch
 
 
@@ -22,6 +23,12 @@ def gaps_filled(numbers: pa.Array, filler: float, missing: float = np.nan) -> Ar
         valid = np.unpackbits(stored_bits, count=spare + len(numbers), bitorder="little")[spare:]
     _replace(values, valid, missing, filler, out)
     return out
+
+
+@primitive
+def labelled(places: Array, nulls: Array | None, labels: pa.Array) -> pa.Array:
+    """The label at each place, as a dictionary. Only a null may have a place past the end."""
+    return pa.DictionaryArray.from_arrays(pa.array(places, mask=nulls), labels, safe=False)
 
 
 def spelled_out(coded: pa.DictionaryArray) -> pa.Array:

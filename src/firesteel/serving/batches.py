@@ -1,6 +1,7 @@
 """Running a plan so that every row keeps its place, and an error names its row."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,24 +11,32 @@ from firesteel.core.arrays import Array
 from firesteel.core.block import Block, blocks_to_table, table_blocks
 from firesteel.core.errors import FiresteelError
 from firesteel.core.matrix import Matrix
+from firesteel.core.schema import Field
 from firesteel.core.threads import parallel_map
 from firesteel.serving.planning import Planned
 from firesteel.serving.values import plain_values
 
 
-def at_row(error: FiresteelError, row: int) -> FiresteelError:
-    error.args = (f"in row {row}, {error.args[0]}",)
-    vars(error)["row"] = row
-    return error
+@contextmanager
+def in_row(row: int | None) -> Iterator[None]:
+    """Put the row's number in the message of an error, and in its attribute `row`."""
+    try:
+        yield
+    except FiresteelError as error:
+        if row is not None:
+            error.args = (f"in row {row}, {error.args[0]}",)
+            vars(error)["row"] = row
+        raise
 
 
 def in_halves(run: Callable[[Array], Block | None], rows: Array, numbered: bool = True) -> Iterator[Block]:
     """Halves the rows until they pass or one is left, so that no row fails for the company that it is in."""
     try:
         block = run(rows)
-    except FiresteelError as error:
+    except FiresteelError:
         if len(rows) == 1:
-            raise (at_row(error, int(rows[0])) if numbered else error) from None
+            with in_row(int(rows[0]) if numbered else None):
+                raise
     else:
         yield from filter(None, [block])
         return
@@ -35,9 +44,12 @@ def in_halves(run: Callable[[Array], Block | None], rows: Array, numbered: bool 
         yield from in_halves(run, half)
 
 
+def plain_column(block: Block, field: Field) -> list[Any]:
+    return plain_values(held if isinstance(held := block.columns[field.name], Matrix) else block.arrow(field))
+
+
 def as_dicts(planned: Planned, block: Block) -> Iterator[dict[str, Any]]:
-    stored = ((block.columns[field.name], field) for field in planned.outputs.values())
-    columns = [plain_values(held if isinstance(held, Matrix) else block.arrow(f)) for held, f in stored]
+    columns = [plain_column(block, field) for field in planned.outputs.values()]
     return (dict(zip(planned.outputs, values)) for values in zip(*columns))
 
 

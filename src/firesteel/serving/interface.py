@@ -11,7 +11,7 @@ from firesteel.core.errors import FiresteelError, IllegalArgumentException, Miss
 from firesteel.core.schema import VECTOR, Field, Schema
 from firesteel.ml.columns import WrongType
 from firesteel.ml.pipeline.running import is_ours
-from firesteel.ml.stage import RowTransformer, Stage
+from firesteel.ml.stage import Stage
 from firesteel.ml.util.portability import nested_stages
 from firesteel.serving.planning import Draft, NotRowWise, Planned
 
@@ -107,13 +107,16 @@ class _Search:
                     self._readers.setdefault(name.lower(), (part, place))
                 if type(part).__name__ == "StringIndexerModel":
                     self._indexed |= {output.lower(): name for name, output in part._pairs()}
-        if not all(is_ours(stage) and isinstance(stage, RowTransformer) for stage in stages):
-            optional = {name.lower() for name in self._indexed.values()}
-            self.fields = {field.name: field for field in known if field.name.lower() not in optional}
         written = {name.lower() for stage in stages for name in _named(stage, "outputCol", "outputCols")}
+        if not all(map(is_ours, _parts(stages))):  # A user's stage may look through the columns.
+            others = written | {name.lower() for name in self._indexed.values()}
+            self.fields = {field.name: field for field in known if field.name.lower() not in others}
         for name in outputs or ():
             if name in known and name.lower() not in written:
                 self._add(name)
+        for stage in stages:  # A formula adds its label only if the rows hold the response.
+            if hasattr(stage, "_resolved") and stage.getLabelCol() in (outputs or ()):
+                self._add(stage._resolved.label)
         everything = outputs is None and self.predictor is None
         wanted = {name.lower() for name in outputs or ()}
         self._required = {name for made, name in self._indexed.items() if everything or made in wanted}

@@ -7,8 +7,9 @@ from typing import Any, NoReturn, cast
 import numpy as np
 
 from firesteel.core.block import Block
-from firesteel.core.errors import IllegalArgumentException, blame
+from firesteel.core.errors import IllegalArgumentException, blame, shown
 from firesteel.core.operations import Operation, Plan
+from firesteel.core.present import noting_readings
 from firesteel.core.schema import Field, Schema
 from firesteel.engine import Frame, Source
 from firesteel.engine.embedded import EmbeddedSource
@@ -44,6 +45,7 @@ class Planned:
     plan: Plan
     inputs: Mapping[str, Field]  # by slot
     outputs: Mapping[str, Field]  # by name, each under its slot
+    is_dated: bool  # whether it holds the time at which it was made
 
     @property
     def operations(self) -> list[Operation]:
@@ -94,12 +96,12 @@ class Draft:
     """Some stages, applied to a frame without rows."""
 
     def __init__(self, schema: Schema) -> None:
-        self._source = _NoRows(schema)
+        self._source, self._times = _NoRows(schema), list[Any]()
         self.frame = Frame(cast(Source, self._source), schema)
 
     def add(self, stage: Any) -> None:
-        with blame(type(stage).__name__):
-            frame = apply_stages([stage], self.frame)
+        with blame(type(stage).__name__), noting_readings(self._times):
+            frame = apply_stages([stage], self.frame) if is_ours(stage) else _apply_foreign(stage, self.frame)
             if frame.source is not self.frame.source:
                 if not isinstance(frame.source, EmbeddedSource):
                     _refuse()
@@ -118,7 +120,21 @@ class Draft:
         else:
             stored, plan = fields, Plan(self.frame.operations, [field.name for field in fields])
         needed = {slot: field for slot, field in self._source.slots.items() if slot in plan.inputs}
-        return Planned(plan, needed, {field.name: slot for field, slot in zip(fields, stored)})
+        return Planned(
+            plan, needed, {field.name: slot for field, slot in zip(fields, stored)}, bool(self._times)
+        )
+
+
+def _apply_foreign(stage: Any, frame: Frame) -> Frame:
+    if hasattr(stage, "_to_java"):
+        raise NotRowWise("it runs in Spark's JVM. Save the model and load the folder, or use `transform`.")
+    try:
+        return apply_stages([stage], frame)
+    except (AttributeError, KeyError, TypeError, AssertionError) as error:
+        raise IllegalArgumentException(
+            f"it raised {shown(error, 200)} on a DataFrame of the columns {shown(frame.schema.names)}. "
+            "Write it with the DataFrame API, and pass `schema` if it needs other columns or types."
+        ) from error
 
 
 def _is_random(operation: Operation) -> bool:

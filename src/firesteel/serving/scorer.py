@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, overload
@@ -12,24 +13,33 @@ import pyarrow as pa
 
 from firesteel.core.arrays import Array
 from firesteel.core.block import Block
-from firesteel.core.errors import FiresteelError, IllegalArgumentException, MissingColumn, shown, suggestion
+from firesteel.core.errors import (
+    FiresteelError,
+    IllegalArgumentException,
+    MissingColumn,
+    StorageError,
+    shown,
+    suggestion,
+)
 from firesteel.core.schema import Field, Schema
 from firesteel.core.spark_schema import schema_from_arrow
 from firesteel.engine import open_frame
 from firesteel.engine.tables import TableSource
 from firesteel.ml.columns import WrongType, examples_from
+from firesteel.ml.util.foreign import copy_stage
 from firesteel.ml.util.reading import load_part
-from firesteel.serving.batches import as_dicts, at_row, in_halves, scored_table
+from firesteel.ml.util.training import training_schema
+from firesteel.serving.batches import as_dicts, in_halves, in_row, scored_table
 from firesteel.serving.interface import interface_of
 from firesteel.serving.planning import Planned, plan_for, series
-from firesteel.serving.values import column_of, type_of
+from firesteel.serving.rows.programs import Programs
+from firesteel.serving.values import Types, column_of, getter, types_of
 from firesteel.store.atomic import current
 
 SKIPPED = "skipped"
 _MOST_PLANS = 64  # one for each combination of types that the fields have come in
 
 Row = dict[str, Any]
-Types = tuple[pa.DataType, ...]
 
 
 def load(model: Any, outputs: Sequence[str] | str | None = None, *, schema: Any = None) -> "Scorer":
@@ -43,12 +53,17 @@ def load(model: Any, outputs: Sequence[str] | str | None = None, *, schema: Any 
     if not hasattr(model, "transform"):
         fix = "Fit it first." if hasattr(model, "fit") else "Pass a fitted model, or the path of a saved one."
         raise IllegalArgumentException(f"a {type(model).__name__} cannot score rows. {fix}")
-    return Scorer(model, [outputs] if isinstance(outputs, str) else outputs, _as_schema(schema))
+    known = _recorded(model).with_fields(() if schema is None else _as_schema(schema))
+    return Scorer(model, [outputs] if isinstance(outputs, str) else outputs, known)
+
+
+def _recorded(model: Any) -> Schema:
+    with suppress(StorageError):  # A damaged record leaves the model as sound as one that Spark saved.
+        return training_schema(model) or Schema(())
+    return Schema(())
 
 
 def _as_schema(schema: Any) -> Schema:
-    if schema is None:
-        return Schema(())
     if isinstance(schema, pa.Schema):
         return schema_from_arrow(schema)
     if isinstance(schema, str) or hasattr(type(schema), "jsonValue"):
@@ -63,15 +78,20 @@ class Scorer:
 
     def __init__(self, model: Any, outputs: Sequence[str] | None, known: Schema) -> None:
         self.model, self._arguments = model, (outputs, known)
-        self._stages = [stage.copy() for stage in series(model)]  # The user may go on to change the model.
+        self._stages = [copy_stage(stage, None) for stage in series(model)]  # The user may change the model.
         self._interface = found = interface_of(self._stages, known, outputs)
         self._inputs = list(found.planned.inputs.values())
-        self._plan = lru_cache(_MOST_PLANS)(self._plan_for)
+        self._declared = [(field, field.name in found.loose) for field in self._inputs]
+        self._plan = lru_cache(0 if found.planned.is_dated else _MOST_PLANS)(self._plan_for)
         self._flag = {SKIPPED: False} if any(each.drops_rows for each in found.planned.operations) else {}
         if self._flag and SKIPPED in found.made.names:
             raise IllegalArgumentException(
                 f"an output is named {SKIPPED!r}, which marks skipped rows. Rename it."
             )
+
+        self._pick = getter([field.name for field in self._inputs])
+        self._programs = Programs(self._plan, self._declared, self._flag, not found.planned.is_dated)
+        self._by_classes = self._programs.by_classes
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scorer, (self.model, *self._arguments)
@@ -98,54 +118,79 @@ class Scorer:
     def score(self, rows: Any) -> Any: ...
     def score(self, rows: Any) -> Any:
         """A dict for a dict, a list for a list of them, and a table for a pandas, Polars or Arrow table."""
+        if type(rows) is dict:
+            try:
+                values = self._pick(rows)
+                program = self._by_classes[tuple(map(type, values))]
+            except KeyError:
+                pass
+            else:
+                return program.score(values) or self._score_blocks({0: values}, numbered=False)[0]
         if isinstance(rows, Mapping) or hasattr(type(rows), "asDict"):
-            return self._score_dicts([rows], numbered=False)[0]
+            found = self._programs.find(values := self._values(rows), learn=True)
+            return (found and found.score(values)) or self._score_blocks({0: values}, numbered=False)[0]
         if isinstance(rows, list | tuple):
-            return self._score_dicts(rows)
+            return self._score_list(rows)
         return self._score_table(pa.Table.from_batches([rows]) if isinstance(rows, pa.RecordBatch) else rows)
 
     def _plan_for(self, types: Types) -> Planned:
         found = self._interface
-        if types == tuple(field.type for field in self._inputs):
+        if types == tuple(field.type for field in self._inputs) and not found.planned.is_dated:
             return found.planned
         changed = (Field(old.name, kind) for old, kind in zip(self._inputs, types) if kind != old.type)
         return plan_for(self._stages, found.schema.with_fields(changed), found.made.names)
 
-    def _values(self, row: Any) -> list[Any]:
+    def _values(self, row: Any) -> Sequence[Any]:
         row = row.asDict() if hasattr(type(row), "asDict") else row
         if not isinstance(row, Mapping):
             raise IllegalArgumentException(f"got {shown(row)}, where a dict of fields is needed.")
         return [row[f.name if f.name in row else _spelled(f.name, list(row))] for f in self._inputs]
 
-    def _types(self, values: Sequence[Any]) -> Types:
-        loose = self._interface.loose
-        return tuple(type_of(value, f, f.name in loose) for value, f in zip(values, self._inputs))
-
-    def _score_dicts(self, rows: Sequence[Any], numbered: bool = True) -> list[Row]:
-        """Rows go together only with those of the same types, so that none changes how another is read."""
-        listed, alike = [], defaultdict[Types, list[int]](list)
+    def _score_list(self, rows: Sequence[Any]) -> list[Row]:
+        """Row by row where every stage is traced, which is quicker than building columns."""
+        results, left = list[Any](), {}
         for place, row in enumerate(rows):
             try:
-                listed.append(self._values(row))
-                alike[self._types(listed[-1])].append(place)
-            except FiresteelError as error:
-                raise (at_row(error, place) if numbered else error) from None
+                values = self._pick(row) if type(row) is dict else self._values(row)
+            except (KeyError, FiresteelError):
+                with in_row(place):
+                    values = self._values(row)
+            program = self._programs.find(values, learn=place < 2)
+            results.append(program and not program.untraced and program.score(values))
+            if not results[-1]:
+                left[place] = values
+        for place, result in self._score_blocks(left).items():
+            results[place] = result
+        return results
+
+    def _score_blocks(self, rows: Mapping[int, Sequence[Any]], numbered: bool = True) -> dict[int, Row]:
+        """Rows go together only with those of the same types, so that none changes how another is read."""
+        alike = defaultdict[Types, list[int]](list)
+        for place, values in rows.items():
+            with in_row(place if numbered else None):
+                alike[types_of(values, self._declared)].append(place)
         results: dict[int, Row] = {}
         for types, places in alike.items():
-            for block in in_halves(partial(self._run, types, listed), np.array(places), numbered):
-                results.update(zip(block.keys.tolist(), as_dicts(self._plan(types), block)))
+            with in_row(places[0] if numbered else None):
+                planned = self._plan_showing(types, rows[places[0]])
+            for block in in_halves(partial(self._run, planned, types, rows), np.array(places), numbered):
+                results.update(zip(block.keys.tolist(), as_dicts(planned, block)))
         skipped = dict.fromkeys(self._interface.made.names) | {SKIPPED: True}
-        return [results[row] | self._flag if row in results else dict(skipped) for row in range(len(rows))]
+        return {row: results[row] | self._flag if row in results else dict(skipped) for row in rows}
 
-    def _run(self, types: Types, listed: Sequence[Sequence[Any]], rows: Array) -> Block | None:
-        columns = list(zip(self._inputs, types, zip(*(listed[row] for row in rows.tolist()))))
+    def _plan_showing(self, types: Types, example: Sequence[Any]) -> Planned:
         try:
-            planned = self._plan(types)
+            return self._plan(types)
         except WrongType as error:
-            error.add_example(next((each[0] for f, _, each in columns if f.name == error.field.name), None))
+            error.add_example(dict(zip(self.inputSchema.names, example)).get(error.field.name))
             raise
-        arrays = {f.name: column_of(values, Field(f.name, kind)) for f, kind, values in columns}
-        return planned.run(Block(arrays, rows.astype(np.uint64)))
+
+    def _run(
+        self, planned: Planned, types: Types, rows: Mapping[int, Sequence[Any]], some: Array
+    ) -> Block | None:
+        columns = zip(self._inputs, types, zip(*(rows[place] for place in some.tolist())))
+        arrays = {field.name: column_of(values, Field(field.name, kind)) for field, kind, values in columns}
+        return planned.run(Block(arrays, some.astype(np.uint64)))
 
     def _score_table(self, data: Any) -> Any:
         source = (frame := open_frame(data)).source

@@ -1,11 +1,12 @@
 """Plain Python values, as JSON has them, to and from Arrow's columns."""
 
 import datetime as dt
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from itertools import pairwise
 from numbers import Real
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,20 @@ from firesteel.sql.values.inference import BOOLS, LISTS
 
 WIDEST_LIST = 10_000  # A longer vector is given as its size, indices and values.
 _NUMBER = (float, int, Real, Decimal)
+
+Types = tuple[pa.DataType, ...]
+Declared = Sequence[
+    tuple[Field, bool]
+]  # each input, and whether its type is only a guess that binds no value
+
+
+def getter(keys: Sequence[Any]) -> Callable[[Any], tuple[Any, ...]]:
+    """As `itemgetter`, but it always gives a tuple."""
+    return itemgetter(*keys) if len(keys) > 1 else lambda held: (held[keys[0]],) if keys else ()
+
+
+def types_of(values: Sequence[Any], declared: Declared) -> Types:
+    return tuple(type_of(value, *field) for value, field in zip(values, declared))
 
 
 def type_of(value: Any, field: Field, loose: bool) -> pa.DataType:
@@ -70,7 +85,7 @@ def _moment(text: str) -> dt.datetime | None:
 def column_of(values: Sequence[Any], field: Field) -> pa.Array:
     """From values for which `type_of` gave the field's type."""
     if is_vector(field.type):
-        values = [_vector(value, field.name) for value in values]
+        values = [as_vector(value, field.name) for value in values]
     elif pa.types.is_temporal(field.type):
         values = [_moment(value) if isinstance(value, str) else value for value in values]
     elif not pa.types.is_floating(field.type):
@@ -78,7 +93,7 @@ def column_of(values: Sequence[Any], field: Field) -> pa.Array:
     return from_python(values, field.type, field.name)
 
 
-def _vector(value: Any, name: str) -> Any:
+def as_vector(value: Any, name: str) -> Any:
     try:
         if isinstance(value, Mapping):
             return SparseVector(value["size"], value["indices"], value["values"])

@@ -12,6 +12,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
 from firesteel.core.memory import check_fits
 from firesteel.core.room import empty
+from firesteel.core.tracing import primitive
 
 
 @dataclass
@@ -65,6 +66,7 @@ class Centres:
     def __len__(self) -> int:
         return len(self.cells)
 
+    @primitive
     def nearest(self, points: Points) -> Array:
         """The first, in a tie."""
         return self.screen(points)[0]

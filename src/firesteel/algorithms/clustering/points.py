@@ -12,6 +12,7 @@ from firesteel.core.groups import Sparse
 from firesteel.core.jit import kernel
 from firesteel.core.matrix import Matrix
 from firesteel.core.room import empty
+from firesteel.core.tracing import primitive
 
 _LONGEST_CALL = 1 << 31  # multiplications in one kernel call, so that Ctrl-C lands soon
 _NO_STARTS, _NO_INDICES = np.empty(0, np.int64), np.empty(0, np.int32)
@@ -26,6 +27,7 @@ class Points:
     keys: Array
 
     @staticmethod
+    @primitive
     def of(matrix: Matrix, weights: Array | None, keys: Array) -> "Points":
         """Rows that are at least half full take little more room as dense ones."""
         if matrix.centre is not None and not matrix.is_dense:

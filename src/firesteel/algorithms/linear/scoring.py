@@ -13,8 +13,9 @@ def margins(weights: Array, intercepts: Array, features: Matrix) -> Array:
 
 
 def binomial_raw(weights: Array, intercepts: Array, features: Matrix) -> Array:
-    raw = np.empty((features.rows, 2))
-    raw[:, 1] = margins(weights, intercepts, features)[:, 0]
+    scores = margins(weights, intercepts, features)
+    raw = np.empty_like(scores, shape=(features.rows, 2), order="C")
+    raw[:, 1] = scores[:, 0]
     np.negative(raw[:, 1], out=raw[:, 0])
     return raw
 

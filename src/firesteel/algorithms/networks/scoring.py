@@ -32,21 +32,21 @@ def split_layers(weights: Array, sizes: Sequence[int]) -> list[Array]:
 
 def perceptron_scores(layers: Sequence[Array], features: Matrix) -> Array:
     """The last layer's outputs, before the softmax."""
-    first, out = layers[0], np.empty((features.rows, layers[-1].shape[1]))
+    first, rows, tiles = layers[0], features.rows, []
     step = max(256, _TILE_CELLS // max(layer.shape[1] for layer in layers))
     if features.scale is not None:  # once, and not for every tile
         first = np.vstack([first[:-1] * features.scale[:, None], first[-1]])
         features = replace(features, scale=None)
-    for low in range(0, features.rows, step):
-        tile = features if step >= features.rows else features.take(np.arange(low, min(low + step, len(out))))
+    for low in range(0, rows, step):
+        tile = features if step >= rows else features.take(np.arange(low, min(low + step, rows)))
         cells = (tile.to_dense() @ first[:-1] if tile.is_dense else tile.dot(first[:-1])) + first[-1]
         for layer in layers[1:]:
             with np.errstate(over="ignore"):
                 np.exp(np.negative(cells, out=cells), out=cells)
             cells += 1
             cells = np.reciprocal(cells, out=cells) @ layer[:-1] + layer[-1]
-        out[low : low + step] = cells
-    return out
+        tiles.append(cells)
+    return np.concatenate([np.empty((0, layers[-1].shape[1])), *tiles])
 
 
 def machine_scores(machine: Machine, squares: Array, features: Matrix) -> Array:

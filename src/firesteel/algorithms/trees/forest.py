@@ -11,6 +11,7 @@ from firesteel.algorithms.trees.nodes import Nodes
 from firesteel.algorithms.trees.predict import Walker
 from firesteel.core.arrays import Array
 from firesteel.core.matrix import Matrix
+from firesteel.core.tracing import take
 
 MAX_DEPTH = 30
 
@@ -129,7 +130,12 @@ class Forest:
 
     def class_weights(self, matrix: Matrix) -> Array:
         """For each row, the weight of each class in its leaf of the first tree."""
-        return self.nodes.stats[self._ends(matrix)[:, 0], : self.classes]
+        return take(self._class_weights, self._ends(matrix)[:, 0])
+
+    @cached_property
+    def _class_weights(self) -> Array:
+        whole = self.whole
+        return whole._class_weights if whole else np.ascontiguousarray(self.nodes.stats[:, : self.classes])
 
     def variances(self, matrix: Matrix) -> Array:
         """For each row, the variance of the labels in its leaf of the first tree."""
@@ -140,7 +146,7 @@ class Forest:
 
     def leaf_numbers(self, matrix: Matrix) -> Array:
         """For each row and tree, the leaf that it reaches, counted from the left."""
-        return self._leaf_numbers[self._ends(matrix)]
+        return take(self._leaf_numbers, self._ends(matrix))
 
     @cached_property
     def leaf_counts(self) -> Array:

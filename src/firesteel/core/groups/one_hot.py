@@ -8,6 +8,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.groups import entry_kernels as kernels
 from firesteel.core.groups.sparse import Sparse, places_of
 from firesteel.core.room import empty
+from firesteel.core.tracing import take
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,10 @@ class OneHot:
         kernels.add_code_product(self.codes, weights, out)
 
     def select(self, slots: Array) -> "OneHot":
-        return OneHot(places_of(slots, self.width).take(self.codes, mode="clip"), len(slots))
+        return OneHot(take(places_of(slots, self.width), self.codes, mode="clip"), len(slots))
 
     def cleared(self, marked: Array) -> "OneHot":
-        return replace(self, codes=np.where(marked.take(self.codes, mode="clip"), self.width, self.codes))
+        return replace(self, codes=np.where(take(marked, self.codes, mode="clip"), self.width, self.codes))
 
     def fill(self, out: Array, first: int) -> None:
         self.sparse().fill(out, first)

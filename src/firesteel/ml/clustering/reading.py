@@ -52,8 +52,8 @@ class Reader:
             )
         points = Points.of(matrix, weights, block.keys)
         with np.errstate(over="ignore", invalid="ignore"):
-            squares = float(points.values @ points.values)
-        if not squares * (1.0 if weights is None else max(float(weights.max()), 1.0)) < _LARGEST_SQUARES:
+            squares = points.values @ points.values * (1.0 if weights is None else max(weights.max(), 1.0))
+        if not squares < _LARGEST_SQUARES:
             columns.read_finite_vectors(block, self.features)
             raise IllegalArgumentException(
                 f"column {shown(name)} holds values whose squares overflow. Divide them by a large constant."

@@ -10,11 +10,12 @@ import pyarrow as pa
 
 from firesteel.algorithms.typical import typical_values
 from firesteel.core.arrays import Array
-from firesteel.core.block import Block
+from firesteel.core.block import Block, Values
 from firesteel.core.dataset import Survey
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field, Schema, is_number
+from firesteel.core.tracing import primitive
 from firesteel.core.unpacking import gaps_filled
 from firesteel.engine import Frame
 from firesteel.ml import columns
@@ -184,25 +185,27 @@ def _filling(source: Field, output: Field, surrogate: float, missing: float) -> 
         filler = pa.scalar(surrogate).cast(source.type, safe=False)
 
     def run(block: Block) -> Block:
-        import pyarrow.compute as pc
-
-        values = block.arrow(source)
-        if source.type == pa.float64():
-            return block.with_columns({output.name: gaps_filled(values, surrogate, missing)})
-        return block.with_columns(
-            {output.name: pc.if_else(_gaps(block, source.name, missing), filler, values)}
-        )
+        return block.with_columns({output.name: filled(block, source, filler, missing)})
 
     return Operation((source.name,), (output,), run)
 
 
+@primitive
+def filled(block: Block, source: Field, filler: pa.Scalar, missing: float) -> Values:
+    import pyarrow.compute as pc
+
+    if source.type == pa.float64():
+        return gaps_filled(block.arrow(source), filler.as_py(), missing)
+    return pc.if_else(gaps(block, source.name, missing), filler, block.arrow(source))
+
+
 def _marking(name: str, output: Field, missing: float) -> Operation:
     return Operation(
-        (name,), (output,), lambda block: block.with_columns({output.name: _gaps(block, name, missing) * 1.0})
+        (name,), (output,), lambda block: block.with_columns({output.name: gaps(block, name, missing) * 1.0})
     )
 
 
-def _gaps(block: Block, name: str, missing: float) -> Array:
+def gaps(block: Block, name: str, missing: float) -> Array:
     values = block.numbers(name)
     if math.isnan(missing):
         return np.isnan(values)

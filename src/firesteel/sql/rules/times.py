@@ -1,9 +1,8 @@
 """Functions of instants: the present, Unix times, time zones and text."""
 
-import datetime as dt
-
 import pyarrow as pa
 
+from firesteel.core.present import now
 from firesteel.sql.expressions.casts import cast, given, number
 from firesteel.sql.expressions.terms import DATE, INT, LONG, STRING, Term, derive, literal
 from firesteel.sql.expressions.zones import SECOND, floored, instant, wall
@@ -17,7 +16,7 @@ from firesteel.sql.values import TIMESTAMP
 
 def _now() -> Term:
     """Read when the column is added, so that the frame is the same on every evaluation."""
-    return literal(dt.datetime.now(dt.UTC)).named("current_timestamp()")
+    return literal(now()).named("current_timestamp()")
 
 
 def _date_format(moment: Term, pattern: Term) -> Term:

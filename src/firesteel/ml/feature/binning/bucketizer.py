@@ -59,7 +59,7 @@ def _skipping(names: tuple[str, ...]) -> Operation:
     def run(block: Block) -> Block:
         missing = np.zeros(len(block), bool)
         for name in names:
-            missing |= np.isnan(block.numbers(name))
+            missing = missing | np.isnan(block.numbers(name))
         return block.filter(~missing)
 
     return Operation(names, (), run, drops_rows=True)

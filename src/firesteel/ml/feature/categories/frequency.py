@@ -7,6 +7,7 @@ import pyarrow as pa
 from firesteel.core.arrays import Array
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field, Schema
+from firesteel.core.tracing import take
 from firesteel.ml import columns
 from firesteel.ml.feature.categories.counted import CountedModel, CountingLearner
 from firesteel.ml.feature.categories.known import Known
@@ -55,5 +56,5 @@ def _encoding(name: str, output: str, known: Known, table: Array) -> Operation:
     return Operation(
         (name,),
         (Field(output, pa.float64(), nullable=False),),
-        lambda block: block.with_columns({output: table.take(known.find(block, name))}),
+        lambda block: block.with_columns({output: take(table, known.find(block, name))}),
     )

@@ -7,6 +7,7 @@ from firesteel.core.block import Block
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field, Schema
+from firesteel.core.unpacking import labelled
 from firesteel.ml import columns
 from firesteel.ml.param import Param, TypeConverters, param
 from firesteel.ml.param.shared import HasInputCol, HasOutputCol
@@ -46,7 +47,6 @@ class IndexToString(RowTransformer, HasInputCol, HasOutputCol):
                 and (bad := (indices == len(labels)) & (True if nulls is None else ~nulls)).any()
             ):
                 columns.refuse_value(block, name, bad, f"There are labels for 0 to {len(labels) - 1} only.")
-            coded = pa.DictionaryArray.from_arrays(pa.array(indices, mask=nulls), labels, safe=False)
-            return block.with_columns({output.name: coded})
+            return block.with_columns({output.name: labelled(indices, nulls, labels)})
 
         return [Operation((name,), (output,), run)]

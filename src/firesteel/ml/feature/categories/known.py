@@ -14,6 +14,7 @@ from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.hashing import Lookup
 from firesteel.core.schema import Field, Schema, is_number
 from firesteel.core.text import as_text, value_at
+from firesteel.core.tracing import primitive
 from firesteel.ml import columns
 from firesteel.ml.util import sql_text
 from firesteel.store.folder import Folder
@@ -98,6 +99,7 @@ class Known:
             )
         return field
 
+    @primitive
     def find(self, block: Block, name: str) -> Array:
         """Each row's place in the table."""
         values = _column(block, name)

@@ -10,6 +10,7 @@ from firesteel.core.arrays import Array
 from firesteel.core.block import Block
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field, Schema
+from firesteel.core.unpacking import labelled
 from firesteel.ml import columns
 from firesteel.ml.feature.categories.counted import CountedModel, CountingLearner
 from firesteel.ml.feature.categories.known import Known
@@ -85,7 +86,6 @@ def _grouping(name: str, output: str, known: Known, other: str) -> Operation:
     def run(block: Block) -> Block:
         places = known.find(block, name)
         mask = places == known.missing if places.max() == known.missing else None
-        grouped = pa.DictionaryArray.from_arrays(pa.array(places, mask=mask), labels, safe=False)
-        return block.with_columns({output: grouped})
+        return block.with_columns({output: labelled(places, mask, labels)})
 
     return Operation((name,), (Field(output, pa.string()),), run)

@@ -16,6 +16,7 @@ from firesteel.core.dataset import Survey
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field, Schema
+from firesteel.core.tracing import primitive
 from firesteel.core.vocabulary import Vocabulary
 from firesteel.engine import Frame
 from firesteel.ml import columns
@@ -139,14 +140,19 @@ def _ordered(counts: Counts, order: str) -> Vocabulary:
     return Vocabulary(labels.take(rows[::-1].copy() if order == "alphabetDesc" else rows))
 
 
+@primitive
+def find_labels(labels: Vocabulary, block: Block, name: str) -> Array:
+    """Each row's index as int32. Null and unknown values get the number of labels."""
+    values = block.columns[name]
+    if isinstance(values, pa.Array) and values.type in (pa.string(), pa.large_string()):
+        return labels.find(values)
+    candidates, codes = read_texts(block, name)
+    return np.append(labels.find(candidates), np.int32(len(labels))).take(codes)
+
+
 def _indexing(name: str, output: Field, labels: Vocabulary, policy: str) -> Operation:
     def run(block: Block) -> Block:
-        values = block.columns[name]
-        if isinstance(values, pa.Array) and values.type in (pa.string(), pa.large_string()):
-            indices = labels.find(values)
-        else:
-            candidates, codes = read_texts(block, name)
-            indices = np.append(labels.find(candidates), np.int32(len(labels))).take(codes)
+        indices = find_labels(labels, block, name)
         block = block.with_columns({output.name: indices})
         if policy == "keep" or indices.max() < len(labels):
             return block

@@ -12,6 +12,7 @@ from firesteel.core.block import Block
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field, Schema, list_of
+from firesteel.core.tracing import take
 from firesteel.ml import columns
 from firesteel.ml.feature.categories.known import Known, read_tables, shown_category, write_tables
 from firesteel.ml.feature.categories.stock import lookup_stages
@@ -141,7 +142,7 @@ def _encoding(name: str, output: Field, known: Known, table: Array) -> Operation
     refuses = bool(np.isnan(table[known.unseen]))
 
     def run(block: Block) -> Block:
-        numbers = table.take(known.find(block, name))
+        numbers = take(table, known.find(block, name))
         if refuses and np.isnan(numbers.min()):
             value = shown_category(block, name, int(np.isnan(numbers).argmax()))
             raise IllegalArgumentException(
