@@ -57,8 +57,8 @@ class Builder:
         return self.config("spark.remote", url)
 
     def enableHiveSupport(self) -> Self:
-        """Scripts often ask for this and never use it. A Hive table is reported as a missing view."""
-        return self
+        """It has an effect only where `hive.metastore.uris` is set."""
+        return self.config("spark.sql.catalogImplementation", "hive")
 
     def getOrCreate(self) -> "SparkSession":
         with SparkContext._lock:

@@ -12,6 +12,7 @@ from firesteel.core.schema import is_number
 from firesteel.sql.expressions.call_names import infix
 from firesteel.sql.expressions.casts import alike, cast, comparable, given, number
 from firesteel.sql.expressions.ordering import ranked, sorted_list
+from firesteel.sql.expressions.padding import evened
 from firesteel.sql.expressions.terms import BOOLEAN, DOUBLE, NULL, STRING, Term, derive, in_python, literal
 from firesteel.sql.plan import duck
 from firesteel.sql.plan.constants import fixed_scalar
@@ -27,7 +28,7 @@ def _compare(sign: str, nullable: bool | None = None) -> Rule:
         is_equality = sign in ("=", "IS NOT DISTINCT FROM")
         if is_equality and BOOLEAN in (a.type, b.type) and any(is_number(x.type) for x in (a, b)):
             a, b = (cast(x, y.type) if x.type == BOOLEAN else x for x, y in ((a, b), (b, a)))
-        a, b = comparable(*lengths(a, b))
+        a, b = comparable(*lengths(*evened([a, b])))
         left, right = (x.sql if is_equality else ranked(x.sql, x.type) for x in (a, b))
         return derive(f"{left} {sign} {right}", BOOLEAN, a, b, nullable=nullable)
 
@@ -35,7 +36,7 @@ def _compare(sign: str, nullable: bool | None = None) -> Rule:
 
 
 def _in(x: Term, *choices: Term) -> Term:
-    x, *rest = alike([x, *choices])
+    x, *rest = alike(evened([x, *choices]))
     if len(rest) > _FEW_CHOICES and duck.type_sql(x.type) and not any(choice.inputs for choice in rest):
         return _looked_up(x, rest)
     sql = f"{x} IN ({', '.join(map(str, rest))})" if rest else f"CASE WHEN {x} IS NOT NULL THEN false END"
