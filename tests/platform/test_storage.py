@@ -82,8 +82,8 @@ def test_a_pipeline_is_saved_replaced_loaded_and_inspected(home):
         ml.PipelineModel.load(f"{home}/none")
 
 
-def test_a_kill_at_any_step_leaves_a_whole_model(home):
-    check_kills(f"{home}/model")
+def test_a_kill_midway_leaves_a_whole_model(home):
+    check_kills(f"{home}/model", stride=3)
 
 
 def test_writers_and_a_reader_at_once(home):

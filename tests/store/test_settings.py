@@ -1,3 +1,4 @@
+import pickle
 import random
 import string
 import sys
@@ -99,3 +100,9 @@ def test_no_secret_survives_redaction():
 )
 def test_what_is_no_secret_is_left(text):
     assert redacted(text) == text
+
+
+def test_a_listed_file_can_be_pickled(tmp_path):
+    """Pieces of a JSON file carry their location when they spill to disk."""
+    (tmp_path / "a").write_text("text")
+    assert pickle.loads(pickle.dumps(Location(tmp_path).inside()[0])).read_bytes() == b"text"

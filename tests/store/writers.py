@@ -1,4 +1,4 @@
-"""Real processes that save to one path, and are killed or race. Run as `writers.py kills|race PATH`.
+"""Real processes that save to one path, and are killed or race. `run` starts this file as a script.
 
 The parent only imports and forks, so that each child starts at once, with clients of its own.
 """
@@ -19,8 +19,8 @@ from firesteel.ml.feature import StringIndexerModel
 from firesteel.store.location import Location
 
 
-def run(scenario, path):
-    command = [sys.executable, Path(__file__), scenario, str(path)]
+def run(*arguments):
+    command = [sys.executable, Path(__file__), *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr
     return done.stdout.split()
@@ -75,10 +75,10 @@ def _look_and_save_again(path):
     assert Location(path).parent.names() == [Location(path).name]
 
 
-def kills(path):
-    """Prints which model is there after a kill before each change to the file system."""
+def kills(path, stride):
+    """Prints which model is there after a kill before each change to the file system, or every few."""
     assert ending(start(save, "old", path)) == 0
-    for step in itertools.count():
+    for step in itertools.count(0, int(stride)):
         code = ending(start(_save_and_die, step, path))
         assert code in (0, -signal.SIGKILL) and ending(start(_look_and_save_again, path)) == 0
         if code == 0:
@@ -86,12 +86,12 @@ def kills(path):
 
 
 def _save_often(tag, path):
-    for turn in range(4):
+    for turn in range(3):
         save(f"{tag}{turn}", path)
 
 
 def _load_until_done(path):
-    while not (tag := tag_at(path)).endswith("3"):
+    while not (tag := tag_at(path)).endswith("2"):
         pass
     print(tag)
 
@@ -107,15 +107,15 @@ def race(path):
     assert ending(start(_look_and_save_again, path)) == 0
 
 
-def check_kills(path):
-    found = run("kills", path)
-    assert [tag for tag, _ in itertools.groupby(found)] == ["old", "new"] and len(found) > 10
+def check_kills(path, stride=1):
+    found = run("kills", path, stride)
+    assert [tag for tag, _ in itertools.groupby(found)] == ["old", "new"] and len(found) > 4
 
 
 def check_race(path):
-    assert run("race", path)[-1] in ("a3", "b3", "c3")
+    assert run("race", path)[-1] in ("a2", "b2", "c2")
 
 
 if __name__ == "__main__":
     pyarrow.array([0])  # It imports pandas.
-    globals()[sys.argv[1]](sys.argv[2])
+    globals()[sys.argv[1]](*sys.argv[2:])

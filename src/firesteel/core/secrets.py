@@ -9,7 +9,7 @@ _NAME = (
     r"|(?:access|account|api|private|encryption)[._-]?key|\bsas\b|\bsig\b"
 )
 # Azure's addresses begin `container@`, so only a pair with a colon is a credential. A key may hold a slash.
-_IN_ADDRESS = re.compile(r"(?<=://)[^\s/:@]*:(?!\d+/)[^\s@]*(?:@[^\s/@]*)*(?=@)")
+_IN_ADDRESS = re.compile(r"""(?<=://)[^\s/:@"]*:(?!\d+/)[^\s@"]*(?:@[^\s/@"]*)*(?=@)""")
 # A folder such as `/token=7/` is a partition, not a setting.
 _ASSIGNED = re.compile(
     rf"""(?<![\w./-])((?=[\w.-]{{0,200}}?(?:{_NAME}))[\w.-]+(?:=|["']\s*[:=]\s*))("[^"]*"|'[^']*'|[^\s&;,]+)""",

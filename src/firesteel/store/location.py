@@ -1,6 +1,5 @@
 """A file or folder on any file system."""
 
-import copy
 import os
 import posixpath
 import shutil
@@ -32,12 +31,16 @@ class Location:
         self._listed: Any = None
 
     def _at(self, uri: str, path: str, listed: Any = None) -> Self:
-        other = copy.copy(self)
+        other = type(self)(self)
         other.uri, other.path, other._listed = uri, path, listed
         return other
 
     def __truediv__(self, name: str) -> Self:
         return self._at(f"{self.uri.rstrip('/')}/{name}", f"{self.path.rstrip('/')}/{name}") if name else self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the client, which holds keys."""
+        return type(self), (self._identity,)
 
     def __str__(self) -> str:
         return self.uri
@@ -216,9 +219,9 @@ class Location:
         return True
 
     def copy(self, target: "Location") -> None:
-        """Of a file. An object store does it without sending the bytes here."""
+        """Of a file. Where it can, the file system does it without sending the bytes here."""
         with target.reaching("write"):
-            if self.files.type_name in ("s3", "gcs", "abfs") and self.known().size < _LARGEST_COPY:
+            if self.files.type_name == "py::hadoop" or self.known().size < _LARGEST_COPY:
                 self.files.copy_file(self.path, target.path)
             else:
                 with self.open() as source, target.create() as sink:

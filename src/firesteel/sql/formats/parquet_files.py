@@ -102,5 +102,5 @@ class _File:
             return
         coded = [name for name in names if self.schema[name].type == pa.string() and name not in self.varied]
         options = {"metadata": self.footer, "read_dictionary": coded, "coerce_int96_timestamp_unit": "us"}
-        file = pq.ParquetFile(stream, **options)
+        file = pq.ParquetFile(stream, pre_buffer=False, **options)
         yield from recut(file.iter_batches(max(sizes), columns=names, use_threads=thread_count() > 1), sizes)

@@ -1,6 +1,8 @@
 """A client of a Hadoop file system, as `pyarrow.fs` wants it."""
 
 import io
+import shutil
+import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -103,6 +105,10 @@ class Handler(fs.FileSystemHandler):
     def move(self, source: str, target: str, replace: bool = True) -> None:
         self.ask(self._rename, source, target, replace)
 
+    def copy_file(self, source: str, target: str) -> None:
+        with self.open_input_file(source) as file, self.open_output_stream(target, None) as sink:
+            shutil.copyfileobj(file, sink, _PIECE_BYTES)
+
     def open_input_file(self, path: str) -> pa.NativeFile:
         return pa.PythonFile(_Reader(self, *self.ask(self._open, path)), mode="r")
 
@@ -113,9 +119,9 @@ class Handler(fs.FileSystemHandler):
         return pa.PythonFile(io.BufferedWriter(writer, _PIECE_BYTES // 4), mode="w")
 
     def _unused(self, *arguments: object, **named: object) -> Any:
-        raise NotImplementedError("this file system does not copy, append or empty a folder.")
+        raise NotImplementedError("this file system does not append or empty a folder.")
 
-    copy_file = delete_dir_contents = delete_root_dir_contents = open_append_stream = _unused
+    delete_dir_contents = delete_root_dir_contents = open_append_stream = _unused
 
 
 class _Reader:
@@ -138,7 +144,7 @@ class _Reader:
         return b"".join(self._ask(self._read, at, min(_PIECE_BYTES, stop - at)) for at in starts)
 
     def close(self) -> None:
-        if not self.closed:
+        if not self.closed and not sys.is_finalizing():  # By then no thread would take the request.
             self.closed = True
             self._ask(self._close)
 

@@ -21,6 +21,8 @@ def s3(bucket: str, settings: Mapping[str, str], seconds: float) -> fs.FileSyste
                 f"fs.s3a.{name} cannot be honoured without Spark. Make it the bucket's default, and unset it."
             )
     endpoint = setting("endpoint") or _variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
+    if endpoint == "s3.amazonaws.com":  # Spark sets this one, which serves no particular region.
+        endpoint = ""
     region = setting("endpoint.region") or _variable("AWS_REGION", "AWS_DEFAULT_REGION")
     is_plain = setting("connection.ssl.enabled").lower() == "false" and not endpoint.startswith("https:")
     return fs.S3FileSystem(

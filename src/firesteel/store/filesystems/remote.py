@@ -33,7 +33,7 @@ def opened(uri: str, given: Mapping[str, str]) -> tuple[str, Any, str]:
         ):
             handler = spark.SparksFileSystem(context, root, patience())
             return handler.root + path, fs.PyFileSystem(handler), path
-        settings = hadoop_settings() | given
+        settings = (spark.store_settings(context) if context and not given else hadoop_settings()) | given
         if not is_store and scheme not in _HADOOPS:
             raise StorageError(
                 f"paths that start with {scheme}:// need a real Spark session. Without one, use "

@@ -7,7 +7,10 @@ from typing import Any
 
 from pyarrow import fs
 
+from firesteel.core.sessions import is_connect, live_session
 from firesteel.store.filesystems.handler import Handler, file_info
+
+_COPIED_BYTES = 1 << 24
 
 
 @lru_cache(1)
@@ -30,17 +33,24 @@ def has_driver(context: Any, scheme: str) -> bool:
     return True
 
 
+def store_settings(context: Any) -> dict[str, str]:
+    """Those of the object stores."""
+    found = _configuration(context).getValByRegex(r"^fs\.(s3a|gs|azure)\.")
+    return {key: found.get(key) for key in found}
+
+
+def _configuration(context: Any) -> Any:
+    session = live_session()
+    if session and not is_connect(session):
+        return session._jsparkSession.sessionState().newHadoopConf()
+    return context._jsc.hadoopConfiguration()
+
+
 class SparksFileSystem(Handler):
     def __init__(self, context: Any, root: str, seconds: float) -> None:
-        from firesteel.core.sessions import is_connect, live_session
-
         super().__init__(seconds)
         self._path, self._streams = _classes(context)
-        session = live_session()
-        if session and not is_connect(session):
-            settings = session._jsparkSession.sessionState().newHadoopConf()
-        else:
-            settings = context._jsc.hadoopConfiguration()
+        settings = _configuration(context)
         self._system = self.ask(lambda: self._path(f"{root}/").getFileSystem(settings))
         self.root = self._system.getUri().toString().rstrip("/") if root.endswith("//") else root
 
@@ -76,6 +86,14 @@ class SparksFileSystem(Handler):
 
     def _create(self, path: str) -> Any:
         return self._system.create(self._path(path), True)
+
+    def copy_file(self, source: str, target: str) -> None:
+        """Inside the JVM, since bytes cross to Python slowly."""
+        stream, sink = self.ask(self._system.open, self._path(source)), self.ask(self._create, target)
+        while self.ask(self._streams.copyLarge, stream, sink, 0, _COPIED_BYTES):
+            pass
+        self.ask(sink.close)
+        self.ask(stream.close)
 
     def _fault(self, error: Exception) -> OSError:
         java = getattr(error, "java_exception", None)
