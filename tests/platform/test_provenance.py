@@ -5,7 +5,7 @@ import logging
 import pytest
 
 from firesteel.core.errors import IllegalArgumentException, StorageError
-from firesteel.core.provenance import SOURCES_KEY, sources_to_json
+from firesteel.core.provenance import MEMORY, SOURCES_KEY, sources_to_json
 from firesteel.engine.past.sources import sources_of
 from firesteel.ml import Pipeline
 from firesteel.ml.feature import Imputer, ImputerModel
@@ -120,12 +120,8 @@ def test_a_commit_during_the_fit_makes_the_snapshot_unknown(spark):
 
 
 @pytest.mark.parametrize("engine", ["spark", "embedded"])
-def test_tags_keep_the_training_snapshots_from_expiry(
-    spark, iceberg_session, engine, tmp_path, caplog, monkeypatch
-):
+def test_tags_keep_the_training_snapshots_from_expiry(spark, iceberg_session, engine, tmp_path, caplog):
     session = spark if engine == "spark" else iceberg_session
-    if engine == "embedded":
-        monkeypatch.setattr("firesteel.ml.provenance.tables.live_session", lambda: None)
     raw, table = f"rest.trained.raw_{engine}", f"rest.trained.features_{engine}"
     raw_id = append(spark, raw, 0, 5)
     append(spark, table, 0, 10, sources_of(spark.table(raw)))
@@ -151,6 +147,11 @@ def test_tags_keep_the_training_snapshots_from_expiry(
     ImputerModel.load(path).save(tmp_path / "again")
     assert "snapshot" not in caplog.text
 
+    replacing = (
+        rows(spark, 0, 3).writeTo(table).option(f"snapshot-property.{SOURCES_KEY}", sources_to_json([MEMORY]))
+    )
+    replacing.overwritePartitions()
+    assert sources_of(session.table(table))[0].sources == (MEMORY,)
     in_java(spark, table).expireSnapshots().expireOlderThan(2**62).commit()
     assert sorted(row.id for row in trainingSnapshot(tmp_path / "again").collect()) == list(range(20))
     assert trainingSnapshot(model, f"raw_{engine}", spark=session).count() == 5

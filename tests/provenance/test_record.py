@@ -21,7 +21,7 @@ from firesteel.engine.past.sources import sources_of
 from firesteel.ml import Pipeline, PipelineModel
 from firesteel.ml.evaluation import RegressionEvaluator
 from firesteel.ml.feature import Imputer, ImputerModel, SQLTransformer, VectorAssembler
-from firesteel.ml.provenance import provenanceOf, snapshots, trainingSnapshot
+from firesteel.ml.provenance import notice, provenanceOf, trainingSnapshot
 from firesteel.ml.provenance.masking import masked_sql
 from firesteel.ml.regression import LinearRegression, LinearRegressionModel
 from firesteel.ml.tuning import CrossValidator, CrossValidatorModel
@@ -170,8 +170,8 @@ def test_a_record_that_cannot_be_read_stops_no_load_or_save(text, tmp_path):
 def test_a_silent_catalog_does_not_hold_up_a_save(session, tmp_path, monkeypatch, caplog):
     relation = session.createDataFrame(TABLE)._relation.read_from(Source("iceberg", "db.t", "lake", 7))
     released = threading.Event()
-    monkeypatch.setattr(snapshots, "open_table", lambda *arguments: released.wait())
-    monkeypatch.setattr(snapshots, "PATIENCE", 0.01)
+    monkeypatch.setattr(notice, "open_table", lambda *arguments: released.wait())
+    monkeypatch.setattr(notice, "PATIENCE", 0.01)
     fit(DataFrame(relation)).save(tmp_path / "model")
     released.set()
     assert "lake.db.t at snapshot 7, whose tags could not be read" in caplog.text
@@ -207,6 +207,7 @@ def test_ordinary_values_are_kept():
 def test_no_quoting_lets_a_functions_text_out(session, before, after):
     frame = session.createDataFrame(TABLE).where(F.col("city") != before)
     frame = frame.where(F.concat(F.lit(before), F.lit(f"{before}hunter2{after}")) != after)
+    frame = frame.select("x", F.sha2(F.lit("hunter2"), 256))
     assert b"hunter2" not in pickle.dumps(fit(frame))
 
 

@@ -86,9 +86,19 @@ def _pruned(source: Source, depth: int) -> Source:
     return replace(source, sources=tuple(_pruned(each, depth - 1) for each in source.sources if depth))
 
 
+def sources_in_snapshots(summaries: Iterable[Any]) -> tuple[Source, ...]:
+    """From the summaries of a snapshot and of its ancestors, back to a write that replaced every row."""
+    texts = []
+    for summary in islice(summaries, MOST_ANCESTORS):
+        texts.append(text := summary.get(SOURCES_KEY))
+        if text and summary.get("total-records") == (summary.get("added-records") or "0"):
+            break
+    return sources_from_json(texts)
+
+
 def sources_from_json(texts: Iterable[str | None]) -> tuple[Source, ...]:
-    """From `SOURCES_KEY` in a snapshot and then in its ancestors, since appends add up. It never raises."""
-    distinct = dict.fromkeys(filter(None, islice(texts, MOST_ANCESTORS)))
+    """From values of `SOURCES_KEY`. It never raises."""
+    distinct = dict.fromkeys(filter(None, texts))
     return tuple(dict.fromkeys(source for text in distinct for source in _parsed(text)))
 
 

@@ -4,6 +4,7 @@ import json
 import platform
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,12 @@ from firesteel.core.history import History
 from firesteel.core.provenance import Source
 from firesteel.core.secrets import HIDDEN, is_secret
 from firesteel.core.spark_schema import type_to_json
-from firesteel.ml.provenance.masking import masked_sql, plain_value
+from firesteel.ml.provenance.masking import masked_name, masked_sql, plain_value
 from firesteel.ml.provenance.record import Provenance
 from firesteel.ml.util.classes import is_built_in
 from firesteel.ml.util.training import Facts
 
-_MOST_STEPS = 1000
+_MOST_STEPS, _MOST_NAMES = 1000, 10
 
 
 def composed(facts: Facts) -> bytes:
@@ -53,7 +54,7 @@ def _column(column: tuple[str, pa.DataType, bool]) -> dict[str, Any]:
         spelled = type_to_json(kind)
     except FiresteelError:  # A table in memory may have a column that Spark has no type for.
         spelled = getattr(kind, "type_name", str(kind))
-    return {"name": name, "type": spelled, "nullable": nullable, "metadata": {}}
+    return {"name": masked_name(name), "type": spelled, "nullable": nullable, "metadata": {}}
 
 
 def _params(kind: type, defaults: Mapping[Any, Any], chosen: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
@@ -76,8 +77,10 @@ def _steps(history: History) -> list[dict[str, Any]]:
         )
         if part.step:
             step = {key: masked_sql(v) if key == "condition" else v for key, v in part.step.items()}
-            names = [str(replace(each, note=None)) for each in met[part]] if len(met[part]) < count else []
-            steps.append(step | {"of": names[:10]} if names else step)
+            some = islice(met[part], _MOST_NAMES if len(met[part]) < count else 0)
+            names = [str(replace(each, note=None)) for each in some]
+            step |= {"column": masked_name(step["column"])} if "column" in step else {}
+            steps.append(step | {"of": names} if names else step)
     if (extra := len(steps) - _MOST_STEPS) > 0:  # The split is among the last.
         steps[: extra + 1] = [{"kind": "omitted", "steps": extra + 1}]
     return steps

@@ -65,6 +65,11 @@ def _shown(token: re.Match[str], in_call: bool, is_guarded: bool) -> str:
     return f"'{HIDDEN}'" if is_guarded or (is_doubtful and not _MOMENT.fullmatch(value)) else token[0]
 
 
+def masked_name(name: str) -> str:
+    """A column without an alias is named after its expression, with the key or the salt that is in it."""
+    return re.sub(r"(?is)\b(\w{0,40}crypt\w{0,40}|sha\d?|md5|hmac\w{0,40})\(.*", rf"\1({HIDDEN})", name)
+
+
 def plain_value(value: Any) -> Any:
     """A parameter's value as JSON. An object is only named, since its text may hold anything."""
     value = value.tolist() if hasattr(value, "tolist") else value

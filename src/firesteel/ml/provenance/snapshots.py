@@ -1,18 +1,12 @@
 """Reading the snapshot that trained a model, and keeping it from expiry."""
 
-import logging
-import threading
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from firesteel.core.errors import IllegalArgumentException, StorageError, shown
 from firesteel.core.provenance import Source, with_upstream
-from firesteel.core.secrets import redacted
-from firesteel.ml.provenance.storage import provenanceOf, required_provenance
-from firesteel.ml.provenance.tables import frame_at, open_table, session_or_default
-
-PATIENCE = 3.0  # the most seconds that a save waits for the catalogs
+from firesteel.ml.provenance.storage import required_provenance
+from firesteel.ml.provenance.tables import frame_at, open_table, session_for
 
 
 class Tag(NamedTuple):
@@ -26,7 +20,7 @@ def trainingSnapshot(model: Any, table: str | None = None, *, spark: Any = None)
 
     `table` chooses among several, and may name one that a training table was made from.
     """
-    sources = required_provenance(model).sources
+    sources = (record := required_provenance(model)).sources
     found = _iceberg(sources)
     if table is not None:
         found = _called(table, found) or _called(table, known := _iceberg(with_upstream(sources)))
@@ -38,7 +32,7 @@ def trainingSnapshot(model: Any, table: str | None = None, *, spark: Any = None)
         raise IllegalArgumentException(
             f"the model was fitted on {_listed(found)}. Choose one: table='db.name', or 'db.name@snapshot'."
         )
-    (source,), spark = found, session_or_default(spark)
+    (source,), spark = found, spark or session_for(record)
     _check(spark, source)
     return frame_at(spark, source)
 
@@ -52,7 +46,8 @@ def tagTrainingSnapshot(
     """
     if tag is not None and not (isinstance(tag, str) and tag.strip()):
         raise IllegalArgumentException(f"the tag is {shown(tag)}. Pass a name.")
-    sources, spark = required_provenance(model).sources, session_or_default(spark)
+    record = required_provenance(model)
+    sources, spark = record.sources, spark or session_for(record)
     tags, faults = [], []
     for source in _iceberg(with_upstream(sources) if upstream else sources):
         try:
@@ -116,35 +111,3 @@ def _called(table: str, sources: list[Source]) -> list[Source]:
 
 def _listed(sources: list[Source]) -> str:
     return "; ".join(map(str, sources[:10])) + "; ..." * (len(sources) > 10)
-
-
-def say_if_untagged(model: Any) -> None:
-    """By the log and not by a warning, which a filter could turn into the failure of a finished save."""
-    record = None
-    with suppress(StorageError):
-        record = provenanceOf(model)
-    sources = [each for each in (record.sources if record else ()) if each.kind == "iceberg"]
-    if not sources:
-        return
-    spark, tagged = session_or_default(None), dict[Source, bool]()
-
-    def look() -> None:
-        for source in sources:
-            with suppress(Exception):
-                if source.table and source.snapshotId is not None:
-                    tagged[source] = source.snapshotId in open_table(spark, source).refs().values()
-
-    (thread := threading.Thread(target=look, name="firesteel-tags", daemon=True)).start()
-    thread.join(PATIENCE)
-    for source in sources:
-        if source.snapshotId is None:
-            advice = "so it cannot be read again or tagged. Read the table with the option snapshot-id."
-        elif not (state := tagged.get(source)):
-            advice = "which is untagged" if state is False else "whose tags could not be read"
-            advice += (
-                ". Iceberg may expire it: keep it with firesteel.ml.provenance.tagTrainingSnapshot(model)."
-            )
-        else:
-            continue
-        message = redacted(f"Firesteel: the saved model was fitted on {source}, {advice}")
-        logging.getLogger("firesteel.provenance").warning("%s", message)

@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 from firesteel.core.provenance import Source
 from firesteel.core.sessions import is_connect, live_session
+from firesteel.ml.provenance.record import Provenance
 from firesteel.sql.catalogs.names import dotted, name_parts
 
 # A table may limit the age of its tags, and a tag's own limit overrides that.
@@ -20,10 +21,14 @@ class Table(Protocol):
     def tag(self, name: str, snapshot: int) -> None: ...
 
 
-def session_or_default(spark: Any) -> Any:
+def session_for(record: Provenance) -> Any:
+    """The live Spark session, unless the model was fitted embedded from catalogs that are still set up."""
     from firesteel.sql import SparkSession
+    from firesteel.sql.catalogs.lookup import may_hold_tables
 
-    return spark or live_session() or SparkSession.builder.getOrCreate()
+    catalogs = [each.catalog for each in record.sources if each.kind == "iceberg" and each.catalog]
+    is_embedded = "spark" not in record.versions and all(map(may_hold_tables, catalogs))
+    return (not is_embedded and live_session()) or SparkSession.builder.getOrCreate()
 
 
 def _is_embedded(spark: Any) -> bool:

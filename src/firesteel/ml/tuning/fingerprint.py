@@ -23,7 +23,7 @@ from firesteel.engine import Frame
 from firesteel.ml.pipeline.running import columns_picked, columns_read, is_ours
 from firesteel.ml.util.portability import nested_stages
 
-_PLUMBING = ("_paramMap", "_defaultParamMap", "_params", "_summary", "_fits")
+_PLUMBING = ("_paramMap", "_defaultParamMap", "_params", "_summary", "_fits", "_training")
 _ONLY_EXECUTION = ("checkpointDir", "parallelism")
 
 

@@ -82,6 +82,6 @@ def load_note(model: Any, folder: Folder) -> Any:
 
 def check_tags(model: Any) -> None:
     if (note := note_of(model)) and b'"iceberg"' in note.text:
-        from firesteel.ml.provenance.snapshots import say_if_untagged
+        from firesteel.ml.provenance.notice import say_if_untagged
 
         say_if_untagged(model)

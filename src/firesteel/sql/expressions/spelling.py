@@ -1,5 +1,6 @@
 """A condition as text for a frame's history, where a tree would keep functions and their data alive."""
 
+import re
 from decimal import Decimal
 from itertools import islice
 
@@ -15,7 +16,7 @@ _SIGNS = {kind: sign.upper() for kind, sign in BINARY.items()} | {
     exp.Is: "IS",
     exp.ILike: "ILIKE",
 }
-_MOST_DEPTH, _MOST_ITEMS = 24, 100
+_MOST_DEPTH, _MOST_ITEMS = 100, 100
 
 
 def spelled(tree: Tree, depth: int = 0) -> str:
@@ -38,7 +39,7 @@ def spelled(tree: Tree, depth: int = 0) -> str:
         case exp.Boolean() | exp.Null():
             return _value(tree.this)
         case exp.Column():
-            return ".".join(part.name for part in tree.parts).replace("'", "’")
+            return ".".join(_name(part.name) for part in tree.parts)
         case exp.Query():
             return "subquery()"
         case exp.Paren() | exp.Alias():
@@ -52,13 +53,17 @@ def spelled(tree: Tree, depth: int = 0) -> str:
         case exp.Between():
             return f"({inner(tree.this)} BETWEEN {inner(tree.args['low'])} AND {inner(tree.args['high'])})"
         case exp.Cast():
-            to = tree.args["to"]
-            return f"CAST({inner(tree.this)} AS {to.this.value if isinstance(to, exp.DataType) else to.name})"
+            to = tree.args["to"].this
+            return f"CAST({inner(tree.this)} AS {getattr(to, 'name', to)})"
         case exp.Var() | exp.Identifier():
-            return tree.name.replace("'", "’")
+            return _name(tree.name)
         case _ if type(tree) in _SIGNS:
             return f"({negation}{inner(tree.this)} {_SIGNS[type(tree)]} {inner(tree.expression)})"
     return f"{negation}{tree.key}({listed(list(islice(tree.iter_expressions(), _MOST_ITEMS + 1)))})"
+
+
+def _name(name: str) -> str:
+    return name if re.fullmatch(r"[\w.*]+", name) else f"`{name.replace('`', '')}`"
 
 
 def _value(value: object) -> str:

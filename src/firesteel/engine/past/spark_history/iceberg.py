@@ -1,12 +1,13 @@
 """Which snapshot Spark reads. A frame holds a table, not a snapshot, so each action may read another."""
 
 import json
-from collections.abc import Iterator
+import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from firesteel.core.provenance import MOST_ANCESTORS, SOURCES_KEY, UNKNOWN, Source, sources_from_json
+from firesteel.core.provenance import MOST_ANCESTORS, SOURCES_KEY, UNKNOWN, Source, sources_in_snapshots
 from firesteel.sql.catalogs.names import dotted
 
 MOVED = "the table changed while it was read"
@@ -73,15 +74,14 @@ class Reading:
             text = lists.toString(lists.limit(ancestors(table, snapshot, None), MOST_ANCESTORS))
         except TypeError:  # Py4J does not find the classes of a jar that was added to a live session.
             return (UNKNOWN,)
-        return sources_from_json(_records_in(text)) or sources_from_json(
-            [table.properties().get(SOURCES_KEY)]
-        )
+        return sources_in_snapshots(map(_summary, text.split("BaseSnapshot{")[1:]))
 
 
-def _records_in(summaries: str) -> Iterator[str]:
-    """From printed snapshots, of which each has its summary."""
-    for rest in summaries.split(f"{SOURCES_KEY}=")[1:]:
-        try:
-            yield rest[: json.JSONDecoder().raw_decode(rest)[1]]
-        except (ValueError, RecursionError):
-            yield rest
+def _summary(printed: str) -> dict[str, str]:
+    """The entries that tell a snapshot's sources."""
+    summary = dict(re.findall(r"[{ ](total-records|added-records)=(\d+)", printed))
+    if rest := printed.partition(f"{SOURCES_KEY}=")[2]:
+        summary[SOURCES_KEY] = rest
+        with suppress(ValueError, RecursionError):
+            summary[SOURCES_KEY] = rest[: json.JSONDecoder().raw_decode(rest)[1]]
+    return summary
