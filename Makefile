@@ -6,13 +6,17 @@ SPARK := $(if $(shell command -v java),spark$(shell echo ,))
 SPARK4_TESTS ?= tests/laws tests/spark tests/feature/test_target_encoder.py tests/pipeline/test_stock_stages.py \
 	tests/deploy/test_on_spark.py::test_a_live_session_gets_a_python_where_executors_have_none
 
-.PHONY: demo test test-spark4 lint bench clean
+.PHONY: demo test test-platform test-spark4 lint bench clean
 
 demo: $(VENV)/.with-demo
 	$(BIN)/firesteel run examples/flight_delays.py data/flights.parquet out/flights
 
 test: $(VENV)/.with-test
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
+
+# Against real servers on loopback, which the tests start. It needs a JDK, Maven and MIT Kerberos.
+test-platform: $(VENV)/.with-test-platform
+	$(BIN)/pytest tests/platform $(ARGS)
 
 # PySpark 3.5 and 4 cannot share an environment. The other tests pin 3.5's answers, or need no Spark.
 test-spark4:

@@ -8,9 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.platform.services.atlas import atlas  # noqa: F401
 from tests.platform.services.hadoop import Cluster, running_cluster
+from tests.platform.services.iceberg import iceberg_rest, iceberg_session, iceberg_spark  # noqa: F401
 from tests.platform.services.kerberos import Kdc, running_kdc
 from tests.platform.services.metastore import metastore, secure_metastore  # noqa: F401
+from tests.platform.services.object_store import object_store  # noqa: F401
+from tests.platform.services.submitting import command, driver_bundle, submit  # noqa: F401
 
 RUNNING = os.environ.get("FIRESTEEL_TEST_SERVICES")
 

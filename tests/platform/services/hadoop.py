@@ -21,7 +21,7 @@ _PARTS = ("common", "hdfs", "hdfs-client", *(f"yarn-server-{name}" for name in _
 _DAEMONS = {
     "namenode": "org.apache.hadoop.hdfs.server.namenode.NameNode",
     "datanode": "org.apache.hadoop.hdfs.server.datanode.DataNode",
-    "resourcemanager": "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager",
+    "resourcemanager": str(Path(__file__).with_name("QuietResourceManager.java")),
     "nodemanager": "org.apache.hadoop.yarn.server.nodemanager.NodeManager",
 }
 _LAYOUT = f"""

@@ -97,12 +97,14 @@ def _yarn(folder: Path, kdc: Kdc, addresses: list[str]) -> dict[str, object]:
         f"{node}.address": "localhost:0",
         f"{node}.localizer.address": ANY_PORT,
         f"{node}.webapp.address": ANY_PORT,
+        f"{node}.user-home-dir": os.devnull,  # YARN's default, /home, is as unwritable, except for root
         f"{node}.log-dirs": folder / "containers",
         f"{node}.env-whitelist": "PATH,JAVA_HOME,HADOOP_CONF_DIR,KRB5_CONFIG,KRB5CCNAME,JAVA_TOOL_OPTIONS,"
         "SPARK_LOCAL_IP,AWS_EC2_METADATA_DISABLED",
         f"{node}.resource.memory-mb": 16384,
         f"{node}.resource.cpu-vcores": 16,
         f"{node}.pmem-check-enabled": "true",
+        f"{node}.resource.memory.enforced": "false",  # True leaves the killing to cgroups, which need root.
         f"{node}.vmem-check-enabled": "false",  # as in the vendors' distributions: a JVM alone fails it
         f"{node}.container-monitor.interval-ms": 1000,
         f"{node}.disk-health-checker.enable": "false",
