@@ -1,6 +1,8 @@
 """The `firesteel` command."""
 
 import gc
+import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +11,7 @@ import typer
 
 import firesteel
 from firesteel.cli.late_pandas import postpone_pandas
+from firesteel.cli.scoring import score, serve
 from firesteel.cli.script import run_script
 from firesteel.cli.terminal import printable
 from firesteel.core.errors import FiresteelError
@@ -35,8 +38,15 @@ def options(
 def run(
     script: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A PySpark script.")],
     arguments: Annotated[list[str] | None, typer.Argument(help="Passed on to the script.")] = None,
+    conf: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A setting of the session. Repeatable.")
+    ] = None,
 ) -> None:
     """Run a script on this machine with no JVM, or on Spark if it names a cluster."""
+    if conf:  # Both the embedded session and PySpark read this variable.
+        given = shlex.join(word for each in conf for word in ("--conf", each))
+        rest = os.environ.get("PYSPARK_SUBMIT_ARGS", "pyspark-shell")
+        os.environ["PYSPARK_SUBMIT_ARGS"] = f"{given} {rest}"
     run_script(script, arguments or [])
 
 
@@ -97,6 +107,10 @@ def lineage(
 
     done = publishLineage(path, url, cluster=cluster, name=name, kerberos=kerberos, timeout=timeout)
     print("\n".join(map(printable, done.lines())))
+
+
+app.command()(score)
+app.command()(serve)
 
 
 def main() -> None:

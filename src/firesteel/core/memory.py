@@ -17,6 +17,8 @@ from firesteel.core.errors import IllegalArgumentException, shown
 
 T = TypeVar("T")
 
+_WINDOW = 32 << 20
+
 
 @cache
 def _machine_memory() -> int:
@@ -86,14 +88,24 @@ class BlockStore(Generic[T]):
             with file:
                 file.write(b"\0")  # An empty file cannot be mapped.
                 file.flush()
-                self._mapped = np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+                self._file = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                self._mapped = np.frombuffer(self._file, np.uint8)
 
     def __len__(self) -> int:
         return len(self._items)
 
     def __iter__(self) -> Iterator[T]:
+        released = 0
         for item in self._items:
             if isinstance(item, _Spilled):
+                # Pages that were read count as this process's memory. One that is needed again comes back.
+                if (
+                    item.spans
+                    and item.spans[0][0] - released > 2 * _WINDOW
+                    and hasattr(mmap, "MADV_DONTNEED")
+                ):
+                    released = (item.spans[0][0] // _WINDOW - 1) * _WINDOW
+                    self._file.madvise(mmap.MADV_DONTNEED, 0, released)
                 yield pickle.loads(item.pickled, buffers=[self._mapped[a:b] for a, b in item.spans])
             else:
                 yield item
