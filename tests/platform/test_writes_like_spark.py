@@ -6,6 +6,7 @@ from pyspark.sql import functions as spark_functions
 
 from firesteel.core.errors import AnalysisException
 from firesteel.sql import functions
+from tests.platform.services.iceberg import catalog_settings
 
 EVERY_TYPE = """
 SELECT id, id % 2 = 0 AS flag, tinyint(id) AS tiny, smallint(id) AS small, int(id - 2) AS n,
@@ -22,7 +23,7 @@ PAIRS = "SELECT int(id) AS n, string(id % 3) AS k FROM range({})"
 
 
 def every_type(spark, F, t):
-    parts = F.years("day"), F.bucket(2, "odd name"), F.hours("ntz"), "cents", "flag"
+    parts = F.years("day"), F.bucket(2, "`odd name`"), F.hours("ntz"), "cents", "flag"
     spark.sql(EVERY_TYPE).writeTo(t).using("iceberg").partitionedBy(*parts).tableProperty("a", "B").create()
 
 
@@ -74,13 +75,16 @@ def shown(frame):
 
 
 def state(spark, t):
-    files = "partition, record_count, nan_value_counts"
+    files = spark.table(f"{t}.files")
+    counts = [name for name in ("partition", "record_count", "nan_value_counts") if name in files.columns]
     summary = "operation, parent_id IS NULL, summary['total-records'], summary['run']"
     return {
         "schema": spark.table(t).schema,
         "rows": shown(spark.table(t)),
         "description": spark.sql(f"DESCRIBE {t}").collect(),
-        "files": shown(spark.sql(f"SELECT {files} FROM {t}.files")),
+        "files": sorted(
+            repr(row[:-1] + (sorted((row[-1] or {}).items()),)) for row in files.select(counts).collect()
+        ),
         "snapshots": spark.sql(f"SELECT {summary} FROM {t}.snapshots ORDER BY committed_at").collect(),
     }
 
@@ -106,7 +110,8 @@ def test_the_same_calls_leave_the_same_table(spark, iceberg_session, steps, cata
     steps(iceberg_session, functions, ours)
     steps(spark, spark_functions, theirs)
     expected = state(spark, theirs)
-    assert state(spark, ours) == expected
+    for aspect, found in state(spark, ours).items():
+        assert found == expected[aspect], aspect
     assert list(map(tuple, iceberg_session.sql(f"DESCRIBE {ours}").collect())) == expected["description"]
     if steps is every_type:  # Spark skips files by our bounds.
         tests = "cents = -0.25 AND mid = 1.5 AND wide = -1 AND `odd name` > 'é/ 0' AND f > 0.3 AND isnan(d)"
@@ -144,5 +149,22 @@ def test_both_refuse(spark, iceberg_session):
         for engine, refusal in ((spark, SparkRefusal), (iceberg_session, AnalysisException)):
             with pytest.raises(refusal):
                 engine.sql(f"SELECT {columns}").writeTo(t).append()
-    with pytest.raises(AnalysisException, match="CREATE NAMESPACE"):
-        iceberg_session.range(1).writeTo("rest.nowhere.t").create()
+
+
+def test_through_a_metastore(spark, iceberg_session, metastore):
+    settings, t = catalog_settings("written", type="hive", uri=metastore.uri), "written.made_here.t"
+    for key, value in settings.items():
+        spark.conf.set(key, value), iceberg_session.conf.set(key, value)
+    try:
+        with pytest.raises(AnalysisException, match="CREATE NAMESPACE"):
+            iceberg_session.range(1).writeTo(t).create()
+        iceberg_session.sql("CREATE DATABASE written.made_here")
+        replacements(iceberg_session, functions, t)
+        spark.sql(f"INSERT INTO {t} VALUES ('9', 9, 9)")
+        iceberg_session.sql(f"INSERT INTO {t} SELECT * FROM {t} WHERE m = 9")
+        assert sorted(row.m for row in spark.table(t).collect()) == [2, 3, 4, 9, 9]
+        iceberg_session.sql(f"DROP TABLE {t}")
+        assert not spark.catalog.tableExists(t)
+    finally:
+        for key in settings:
+            iceberg_session.conf.unset(key)

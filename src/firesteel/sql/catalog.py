@@ -65,6 +65,8 @@ def namespace_of(name: str, must_exist: bool = True) -> tuple[str, Namespace] | 
     known = [dotted(each) for each in namespaces_in(catalog, namespace[:-1])] if namespace else []
     if not namespace or dotted(namespace).lower() in map(str.lower, known):
         return catalog, namespace
+    if name.isidentifier() and lookup.may_hold_tables(name):  # A local catalog has no settings to tell it by.
+        return name, ()
     if must_exist:
         fix = suggestion(dotted(namespace), known)
         raise AnalysisException(f"there is no database {shown(name)}. {fix} CREATE DATABASE makes one.")
@@ -73,7 +75,10 @@ def namespace_of(name: str, must_exist: bool = True) -> tuple[str, Namespace] | 
 
 def matching(pattern: str | None) -> Callable[[str], object]:
     """In the pattern, * stands for any text and | parts alternatives."""
-    return re.compile((pattern or "*").strip().replace("*", ".*"), re.IGNORECASE).fullmatch
+    try:
+        return re.compile((pattern or "*").strip().replace("*", ".*"), re.IGNORECASE).fullmatch
+    except re.error:
+        raise AnalysisException(f"{shown(pattern)} is not a pattern. Write one such as 'a*|b*'.") from None
 
 
 def _stored(name: TableName) -> Table:
@@ -101,7 +106,7 @@ class Catalog:
         return dotted(current.namespace)
 
     def databaseExists(self, dbName: str) -> bool:
-        return namespace_of(dbName, must_exist=False) is not None
+        return bool((found := namespace_of(dbName, must_exist=False)) and found[1])
 
     def setCurrentDatabase(self, dbName: str) -> None:
         if found := namespace_of(dbName):

@@ -10,20 +10,20 @@ from firesteel.core.errors import AnalysisException
 from firesteel.sql.catalogs.iceberg.writing import commits
 from tests.catalogs.writes.conftest import folder_of, opened, rows_of
 
-# Says when it has written some files, and goes on when it is told to.
+# Says when it is at its last block of rows, and goes on when it is told to.
 WRITER = """
 import sys
 from firesteel.sql import SparkSession
 
 def paused(batches):
     for number, batch in enumerate(batches):
-        if number == 12:
+        if number == 3:
             print(flush=True), input()
         yield batch
 
 spark = SparkSession.builder.config("spark.sql.warehouse.dir", sys.argv[1]).getOrCreate()
 for action in iter(input, ""):
-    rows = spark.range(1_000_000).mapInArrow(paused, "id long")
+    rows = spark.range(20_000).mapInArrow(paused, "id long")
     getattr(rows.writeTo("t").option("target-file-size-bytes", 1), action)()
 """
 
@@ -49,9 +49,9 @@ def test_real_processes(lake, tmp_path):
         assert other.wait() == -signal.SIGKILL
         # Its third append came after the start of this replacement.
         assert "has changed since it was read" in one.communicate("go\n\n")[1]
-    assert lake.table("t").count() == 3_000_003 and len(opened(tmp_path).snapshots()) == 4
+    assert lake.table("t").count() == 60_003 and len(opened(tmp_path).snapshots()) == 4
     lake.range(1).writeTo("t").append()
-    assert opened(tmp_path).scan().count() == 3_000_004
+    assert opened(tmp_path).scan().count() == 60_004
 
 
 @pytest.fixture

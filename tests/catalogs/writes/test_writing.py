@@ -98,7 +98,7 @@ def test_every_row_lies_in_its_partition(lake, tmp_path, by):
     columns = [
         times,
         [t.date() for t in times],
-        ["", "a/b", "é😀"],
+        ["", "a/b", "é😀" * 40],
         [-51, 0, 7],
         [Decimal("-1.28"), Decimal(5)],
     ]
@@ -204,6 +204,7 @@ REFUSALS = {
     "s.sql('INSERT INTO t VALUES (NULL, NULL)')": "'n' holds null",
     "s.sql('INSERT INTO t VALUES (\"1\", NULL)')": "'n' is string, and the table's is int",
     "s.sql('INSERT INTO t VALUES (1, struct(1, 2))')": "2 columns",
+    "s.sql('INSERT INTO t VALUES (1, struct(int(NULL)))')": "'s.x' holds null",
     "s.sql('INSERT INTO t (n, n) VALUES (1, 2)')": "twice",
     "s.sql('INSERT OVERWRITE t PARTITION (n = 1) VALUES (NULL)')": "no partition column 'n'",
     "s.sql('REPLACE TABLE u AS SELECT 1 n')": "no table",
@@ -221,7 +222,7 @@ REFUSALS = {
 
 
 def test_refusals_leave_no_trace(lake, tmp_path):
-    lake.sql("CREATE TABLE t (n int NOT NULL, s struct<x: int>)")
+    lake.sql("CREATE TABLE t (n int NOT NULL, s struct<x: int NOT NULL>)")
     lake.sql("INSERT INTO t (n) VALUES (1.9)")
     files = sorted(filter(lambda path: path.is_file(), tmp_path.rglob("*")))
     for code, message in REFUSALS.items():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from firesteel.core.errors import AnalysisException, IllegalArgumentException, shown
+from firesteel.sql.catalogs.names import dotted
 from firesteel.sql.settings import conf
 
 if TYPE_CHECKING:
@@ -38,11 +39,10 @@ class Partitioning(NamedTuple):
     size: int | None = None  # of a bucket or a truncate
 
     def __str__(self) -> str:
-        size = f"{self.size}, " if self.size else ""
-        plural = "" if self.size else "s"
-        return (
-            self.column if self.transform == "identity" else f"{self.transform}{plural}({size}{self.column})"
-        )
+        column = dotted(self.column.split("."))
+        if self.transform == "identity":
+            return column
+        return f"{self.transform}({self.size}, {column})" if self.size else f"{self.transform}s({column})"
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ def allow(tree: Tree, known: set[str]) -> None:
     """A clause that we would pass over is refused."""
     for key in sorted(parts(tree) - known):
         part = tree.args[key][0] if isinstance(tree.args[key], list) else tree.args[key]
-        text = text_of(part) if isinstance(part, exp.Expr) else key.upper()
+        text = text_of(part) if isinstance(part, exp.Expr) else part if isinstance(part, str) else key.upper()
         raise Unsupported(f"the clause {shown(text.strip())}")
 
 

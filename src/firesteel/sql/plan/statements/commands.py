@@ -147,15 +147,6 @@ def _show_namespaces(parent: str | None, pattern: str | None) -> DataFrame:
     return _listing([(name,) for name in names], _text("namespace"))
 
 
-def _use(name: str) -> None:
-    """A local catalog has no settings, so only its folder tells it from a database."""
-    catalog = Catalog()
-    if name.isidentifier() and not catalog.databaseExists(name) and lookup.may_hold_tables(name):
-        catalog.setCurrentCatalog(name)
-    else:
-        catalog.setCurrentDatabase(name)
-
-
 def _set(key: str, value: str | None) -> DataFrame:
     if value is not None:
         conf.set(key, value)
@@ -166,7 +157,7 @@ def _set(key: str, value: str | None) -> DataFrame:
 _PLAIN: dict[str, Callable[..., Any]] = {
     rf"show\s+tables{_WITHIN}": _show_tables,
     rf"show\s+(?:databases|schemas|namespaces){_WITHIN}": _show_namespaces,
-    rf"use\s+(?:(?:database|schema|namespace)\s+)?({_NAME})": _use,
+    rf"use\s+(?:(?:database|schema|namespace)\s+)?({_NAME})": Catalog().setCurrentDatabase,
     rf"refresh\s+table\s+({_NAME})": Catalog().refreshTable,
     _CREATE_TAG: stored.create_tag,
     rf"{_ALTER}drop\s+tag\s+(if\s+exists\s+)?({_PART})": stored.drop_tag,

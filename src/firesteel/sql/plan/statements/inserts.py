@@ -15,12 +15,15 @@ from firesteel.sql.plan.statements.clauses import allow
 from firesteel.sql.plan.statements.selects import bind_common_tables, query
 from firesteel.sql.plan.statements.stored import table_and_columns
 from firesteel.sql.plan.statements.tables import view_name
+from firesteel.sql.refusals import Unsupported
 from firesteel.sql.types import simple_name
 
 
 def insert(tree: Tree) -> None:
     allow(tree, {"this", "expression", "overwrite", "by_name", "where", "with_", "source"})
     table, listed = table_and_columns(tree.this)
+    if isinstance(table, exp.Directory):
+        raise Unsupported("INSERT OVERWRITE DIRECTORY")
     target = existing_target(view_name(table))
     bind_common_tables(tree)
     rows, schema = query(tree.expression or tree.args["source"]), target.table.read({}).schema

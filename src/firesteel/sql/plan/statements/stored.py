@@ -38,7 +38,7 @@ def create_table(tree: Tree, must_exist: bool = False) -> None:
     target = target_of(view_name(table), definition.provider)
     if must_exist and not target.exists:
         raise missing(target.name)
-    content = query(tree.expression) if tree.expression else map(_field, [*columns, *typed])
+    content = query(tree.expression) if tree.expression else list(map(_field, [*columns, *typed]))
     target.define(content, definition, if_exists, {})
 
 
@@ -124,6 +124,10 @@ def create_namespace(tree: Tree) -> None:
 def drop_namespace(tree: Tree) -> None:
     allow(tree, {"tables", "kind", "exists", "restrict"})
     if found := namespace_of(view_name(tree.args["tables"][0]), must_exist=not tree.args.get("exists")):
+        if not found[1]:
+            raise AnalysisException(
+                f"{shown(found[0])} is a catalog, which cannot be dropped. Name a namespace."
+            )
         catalog = changeable(found[0])
         upkeep.drop_namespace(catalog, found[1])
 

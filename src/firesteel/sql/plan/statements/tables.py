@@ -18,6 +18,7 @@ from firesteel.sql.plan import joins, operators, sets
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.plan.sources import from_range
 from firesteel.sql.plan.statements.clauses import allow, alone, one_row, whole_number
+from firesteel.sql.plan.statements.join_filters import narrowed_tables
 from firesteel.sql.plan.statements.row_wise import stays_in_row
 from firesteel.sql.plan.views import views
 from firesteel.sql.refusals import Unsupported
@@ -109,6 +110,7 @@ def view_name(table: Tree) -> str:
 def joined(first: Tree, clauses: Sequence[exp.Join], where: Tree | None) -> Relation:
     """The equalities of WHERE also serve as the conditions of joins that have none."""
     relation, sides = _table(first), [_table(clause.this) for clause in clauses]
+    relation, *sides = narrowed_tables([relation, *sides], clauses, where)
     links = (
         [part for part in conjuncts(where) if isinstance(part, exp.EQ) and stays_in_row(part)]
         if where

@@ -1,6 +1,6 @@
 """A table as a write will leave it, before any rows: loaded, created or replaced, but not yet committed."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from firesteel.sql.catalogs.iceberg.catalog import IcebergCatalog
 from firesteel.sql.catalogs.iceberg.writing.partitions import new_spec
 from firesteel.sql.catalogs.iceberg.writing.schemas import new_schema
 from firesteel.sql.catalogs.names import TableName, absolute, dotted
+from firesteel.sql.plan.relation import Relation
 from firesteel.sql.refusals import Unsupported
 
 _VERSION = "format-version"
@@ -33,9 +34,9 @@ class Draft:
 
 
 def created(
-    catalog: IcebergCatalog, name: TableName, fields: Iterable[Field], definition: Definition
+    catalog: IcebergCatalog, name: TableName, content: Relation | Sequence[Field], definition: Definition
 ) -> Draft:
-    schema, properties = new_schema(fields, None), dict(definition.properties)
+    schema, properties = new_schema(content, None), dict(definition.properties)
     properties[_VERSION] = str(_format_version(properties, 1, 2))
     spec = new_spec(definition.partitioning, schema, None)
     location = definition.location and absolute(definition.location)
@@ -52,7 +53,7 @@ def created(
     return Draft(catalog, name, staged._table, staged._table.metadata, staged._updates, is_new=True)
 
 
-def replaced(old: Draft, fields: Iterable[Field], definition: Definition) -> Draft:
+def replaced(old: Draft, content: Relation | Sequence[Field], definition: Definition) -> Draft:
     """Snapshots, tags, other branches and the properties that are not set again all stay."""
     before, properties = old.metadata, dict(definition.properties)
     if definition.location and absolute(definition.location).rstrip("/") != before.location.rstrip("/"):
@@ -60,7 +61,7 @@ def replaced(old: Draft, fields: Iterable[Field], definition: Definition) -> Dra
     version = _format_version(properties, before.format_version, before.format_version)
     updates: list[Any] = [update.UpgradeFormatVersionUpdate(format_version=version)]
 
-    schema = new_schema(fields, before)
+    schema = new_schema(content, before)
     number = next((each.schema_id for each in before.schemas if each == schema), -1)
     if number < 0:
         schema = schema.model_copy(update={"schema_id": max(each.schema_id for each in before.schemas) + 1})

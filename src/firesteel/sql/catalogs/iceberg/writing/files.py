@@ -1,9 +1,10 @@
 """Writing a table's Parquet files. No reader sees them before a snapshot lists them."""
 
-import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count, repeat
 from typing import Any
 
 import pyarrow as pa
@@ -16,7 +17,7 @@ from pyiceberg.typedef import Record
 
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.memory import memory_budget
-from firesteel.core.threads import parallel_map
+from firesteel.core.threads import thread_count
 from firesteel.sql.catalogs.iceberg.writing.metrics import Metrics
 from firesteel.sql.catalogs.iceberg.writing.partitions import Values, by_partition
 
@@ -28,8 +29,10 @@ OPTIONS = {
     "target-file-size-bytes": "write.target-file-size-bytes",
 }
 _CODECS = ("zstd", "snappy", "gzip", "lz4", "brotli", "uncompressed", "none")
-_FILE_BYTES, _SORT_BYTES, _GROUP_BYTES = 128 << 20, 16 << 20, 16 << 20  # before compression
+_FILE_BYTES, _SMALL_BYTES, _GROUP_BYTES = 128 << 20, 16 << 20, 16 << 20  # before compression
+_GROUP_ROWS = 1 << 17
 _FILES_AT_ONCE = 8
+_LONGEST_NAME = 200
 
 
 class Files:
@@ -66,41 +69,46 @@ class Files:
 
     def write(self, batches: Iterable[pa.RecordBatch], explaining: Callable[[], Any]) -> list[DataFile]:
         """Several files are compressed at once, each inside `explaining`. They keep the order of the rows."""
-        parts: Iterable[tuple[Values, Iterable[pa.RecordBatch]]] = [((), batches)]
-        if self._spec.fields:
-            parts = by_partition(_gathered(batches, min(self._bytes, _SORT_BYTES)), self._spec, self._schema)
-        room, stamp = threading.Semaphore(_FILES_AT_ONCE), uuid.uuid4()
+        stamp, files = uuid.uuid4(), []
 
-        def jobs() -> Iterator[tuple[Values, pa.Table]]:
-            for values, rows in parts:
-                for table in _gathered(rows, self._bytes):
-                    room.acquire()  # Storage may be slower than the query.
-                    yield values, table
+        def write(name: str, values: Values, table: pa.Table) -> DataFile:
+            with explaining():
+                return self._file(name, values, table)
 
-        def run(job: tuple[int, tuple[Values, pa.Table]]) -> DataFile:
-            try:
-                with explaining():
-                    return self._file(f"{job[0]:05}-{stamp}.parquet", *job[1])
-            finally:
-                room.release()
+        # Unlike the shared pool, this one finishes its files if the query fails, so they can be deleted.
+        with ThreadPoolExecutor(threads := min(thread_count(), _FILES_AT_ONCE), "firesteel") as pool:
+            for number, part in enumerate(self._contents(batches)):
+                files.append(pool.submit(write, f"{number:05}-{stamp}.parquet", *part))
+                if number >= threads:  # Storage may be slower than the query.
+                    files[number - threads].result()
+            return [file.result() for file in files]
 
-        return list(parallel_map(run, enumerate(jobs())))
+    def _contents(self, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Values, pa.Table]]:
+        small = min(self._bytes, _SMALL_BYTES)
+        if not self._spec.fields:  # The first files are smaller, so that a modest write has several at work.
+            sizes = (min(self._bytes, small << min(number // 2, 8)) for number in count())
+            return (((), table) for table in _gathered(batches, sizes))
+        parts = by_partition(_gathered(batches, repeat(small)), self._spec, self._schema)
+        return ((values, table) for values, rows in parts for table in _gathered(rows, repeat(self._bytes)))
 
     def _file(self, name: str, values: Values, table: pa.Table) -> DataFile:
         partition = Record(*values)
-        name = f"{self._spec.partition_to_path(partition, self._schema)}/{name}" if values else name
-        output, footers = self._new(self._places.new_data_location(name)), []
+        with suppress(OverflowError):  # Folders mean nothing to a reader, and Python cannot spell every date.
+            folders = self._spec.partition_to_path(partition, self._schema).split("/")
+            name = "/".join([*(folder[:_LONGEST_NAME] for folder in folders if folder), name])
+        output = self._new(self._places.new_data_location(name))
         with output.create(overwrite=True) as stream:
-            parquet.write_table(
-                table,
+            with parquet.ParquetWriter(
                 stream,
-                row_group_size=max(1, min(1 << 17, len(table) * _GROUP_BYTES // max(table.nbytes, 1))),
+                table.schema,
                 compression=self._codec,
                 compression_level=self._level,
                 store_decimal_as_integer=True,
                 store_schema=False,
-                metadata_collector=footers,
-            )
+            ) as writer:
+                writer.write_table(
+                    table, max(1, min(_GROUP_ROWS, len(table) * _GROUP_BYTES // max(table.nbytes, 1)))
+                )
             size = stream.tell()
         file = DataFile.from_args(
             content=DataFileContent.DATA,
@@ -108,7 +116,7 @@ class Files:
             file_format=FileFormat.PARQUET,
             partition=partition,
             file_size_in_bytes=size,
-            **self._metrics.of(footers[0], table),
+            **self._metrics.of(writer.writer.metadata, table),
         )
         file.spec_id = self._spec.spec_id
         return file
@@ -120,13 +128,13 @@ def _number(settings: Mapping[str, str], key: str) -> int | None:
     return int(settings[key]) if key in settings else None
 
 
-def _gathered(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.Table]:
-    """Tables of about `size` bytes."""
-    held, total = [], 0
+def _gathered(batches: Iterable[pa.RecordBatch], sizes: Iterator[int]) -> Iterator[pa.Table]:
+    """Tables of about those sizes, in bytes."""
+    held, total, size = [], 0, next(sizes)
     for batch in batches:
         held.append(batch)
         if (total := total + batch.nbytes) >= size:
             yield pa.Table.from_batches(held)
-            held, total = [], 0
+            held, total, size = [], 0, next(sizes)
     if held:
         yield pa.Table.from_batches(held)

@@ -46,6 +46,10 @@ def fitted(relation: Relation, schema: TableSchema, *, by_name: bool) -> Iterato
 
 def _converter(kind: pa.DataType, to: types.IcebergType, name: str, by_name: bool) -> Convert:
     stored = stored_type(to)
+    if kind == pa.null() and isinstance(to, types.StructType):  # Its fields may be NOT NULL.
+        empty = pa.struct((field.name, kind) for field in to.fields)
+        convert = _struct(empty, to, f"{name}.", by_name)
+        return lambda values: convert(pa.nulls(len(values), empty))
     if kind == pa.null():
         return lambda values: pa.nulls(len(values), stored)
     if is_vector(kind):

@@ -1,6 +1,6 @@
 """The Iceberg schema of a new table, and the Arrow types of a table's files."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
 import pyarrow as pa
@@ -11,6 +11,7 @@ from pyiceberg.table.metadata import TableMetadata
 from firesteel.core.errors import AnalysisException, shown
 from firesteel.core.schema import Field, is_matrix, is_vector
 from firesteel.sql.catalogs.iceberg.writing.vectors import DOUBLES
+from firesteel.sql.plan.relation import Relation
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.types import simple_name
 
@@ -41,47 +42,47 @@ def check_distinct(names: Iterable[str]) -> None:
         seen.add(name.lower())
 
 
-def new_schema(fields: Iterable[Field], replaced: TableMetadata | None) -> Schema:
-    """As in Spark, a column keeps the id that its name has in the table that is replaced."""
+def new_schema(content: Relation | Sequence[Field], replaced: TableMetadata | None) -> Schema:
+    """As in Spark, only a declared column can be NOT NULL, and a name keeps its id in a replacement."""
+    is_declared = not isinstance(content, Relation)
     known = index_by_name(replaced.schema()) if replaced else {}
     fresh = count(replaced.last_column_id + 1 if replaced else 1)
 
     def id_of(path: str) -> int:
         return known.pop(path, None) or next(fresh)
 
-    columns = [(field.name, field.type, not field.nullable, field.notes.get("comment")) for field in fields]
-    return Schema(*_fields(columns, "", id_of))
+    def nested(fields: Sequence[Field], prefix: str) -> Iterator[types.NestedField]:
+        check_distinct(prefix + field.name for field in fields)
+        check_distinct(prefix + make_compatible_name(field.name) for field in fields)
+        for number, field in [(id_of(prefix + field.name), field) for field in fields]:
+            kind, comment = converted(field.type, prefix + field.name), field.notes.get("comment")
+            required = is_declared and not field.nullable
+            yield types.NestedField(number, field.name, kind, required, comment and str(comment))
 
+    def part(kind: pa.DataType, path: str) -> tuple[int, types.IcebergType]:
+        return id_of(path), converted(kind, path)
 
-def _fields(
-    columns: list[tuple[str, pa.DataType, bool, str | None]], prefix: str, id_of: Callable[[str], int]
-) -> list[types.NestedField]:
-    check_distinct(prefix + name for name, *_ in columns)
-    ids = [id_of(prefix + name) for name, *_ in columns]
-    return [
-        types.NestedField(number, name, _type(kind, prefix + name, id_of), required, doc and str(doc))
-        for number, (name, kind, required, doc) in zip(ids, columns)
-    ]
+    def converted(kind: pa.DataType, path: str) -> types.IcebergType:
+        kind = DOUBLES if is_vector(kind) else kind
+        if kind in _ATOMS:
+            return _ATOMS[kind]
+        if pa.types.is_decimal(kind):
+            return types.DecimalType(kind.precision, kind.scale)
+        if pa.types.is_map(kind):
+            return types.MapType(
+                *part(kind.key_type, f"{path}.key"), *part(kind.item_type, f"{path}.value"), False
+            )
+        if pa.types.is_list(kind):
+            return types.ListType(*part(kind.value_type, f"{path}.element"), False)
+        if pa.types.is_struct(kind) and kind.num_fields and not is_matrix(kind):
+            return types.StructType(*nested([Field(f.name, f.type, f.nullable) for f in kind], f"{path}."))
+        raise AnalysisException(
+            f"column {shown(path)} is {simple_name(kind)}, which a table cannot store. Cast it, or drop it."
+        )
 
-
-def _type(kind: pa.DataType, path: str, id_of: Callable[[str], int]) -> types.IcebergType:
-    def part(name: str, kind: pa.DataType) -> tuple[int, types.IcebergType]:
-        return id_of(f"{path}.{name}"), _type(kind, f"{path}.{name}", id_of)
-
-    kind = DOUBLES if is_vector(kind) else kind
-    if kind in _ATOMS:
-        return _ATOMS[kind]
-    if pa.types.is_decimal(kind):
-        return types.DecimalType(kind.precision, kind.scale)
-    if pa.types.is_map(kind):
-        return types.MapType(*part("key", kind.key_type), *part("value", kind.item_type), False)
-    if pa.types.is_list(kind):
-        return types.ListType(*part("element", kind.value_type), False)
-    if pa.types.is_struct(kind) and kind.num_fields and not is_matrix(kind):
-        return types.StructType(*_fields([(f.name, f.type, False, None) for f in kind], f"{path}.", id_of))
-    raise AnalysisException(
-        f"column {shown(path)} is {simple_name(kind)}, which a table cannot store. Cast it, or drop it."
-    )
+    if not (columns := content.schema.fields if isinstance(content, Relation) else content):
+        raise AnalysisException("the table would have no columns. Select at least one.")
+    return Schema(*nested(columns, ""))
 
 
 def stored_field(field: types.NestedField) -> pa.Field:

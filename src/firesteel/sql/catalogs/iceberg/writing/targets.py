@@ -1,12 +1,11 @@
 """The table that a statement or a writer names, and what can be done to it."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 from sqlglot import exp
 
-from firesteel.core.errors import AnalysisException, shown
+from firesteel.core.errors import shown
 from firesteel.core.provenance import SOURCES_KEY, sources_to_json
 from firesteel.core.schema import Field
 from firesteel.sql.catalogs.definitions import Definition, IfExists, Partitioning, Replacing
@@ -50,7 +49,7 @@ class Target:
 
     def define(
         self,
-        content: Relation | Iterable[Field],
+        content: Relation | Sequence[Field],
         definition: Definition,
         if_exists: IfExists,
         options: Mapping[str, str],
@@ -63,17 +62,10 @@ class Target:
         if self.exists and if_exists == "error":
             raise commits.exists(self.name)
         rows = content if isinstance(content, Relation) else None
-        fields = (
-            [replace(f, nullable=True) for f in content.schema] if isinstance(content, Relation) else content
-        )
-        if not (fields := list(fields)):
-            raise AnalysisException(
-                f"the table {shown(str(self.name), 200)} would have no columns. Give it one."
-            )
         if self.exists:
-            draft = drafts.replaced(self._loaded(), fields, definition)
+            draft = drafts.replaced(self._loaded(), content, definition)
         else:
-            draft = drafts.created(self.catalog, self.name, fields, definition)
+            draft = drafts.created(self.catalog, self.name, content, definition)
         if rows and definition.provider != "iceberg" and self.name.catalog == SESSION:
             options = {**options, **{_NOTE + key: text for key, text in column_notes(rows.schema).items()}}
         try:
