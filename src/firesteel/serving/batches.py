@@ -58,13 +58,14 @@ def scored_table(planned: Planned, table: pa.Table) -> tuple[pa.Table, Array]:
     fields, skipped = list(planned.outputs.values()), np.ones(len(table), bool)
 
     def score(block: Block) -> pa.Table:
+        keys, first = block.keys.view(np.int64), int(block.keys[0])
+
         def run(rows: Array) -> Block | None:
             return planned.run(block if len(rows) == len(block) else block.take(rows - first))
 
-        keys = block.keys.view(np.int64)
-        first, parts = keys[0], list(in_halves(run, keys))
+        parts = list(in_halves(run, keys))
         for part in parts:
-            skipped[slice(first, keys[-1] + 1) if len(part) == len(block) else part.keys] = False
+            skipped[slice(first, first + len(block)) if len(part) == len(block) else part.keys] = False
         made = blocks_to_table(parts, fields)
         if len(made) == len(block):
             return made

@@ -72,8 +72,12 @@ def _default_outputs(stages: Sequence[Any], draft: Draft, before_predictor: Sche
     used = {slot for step in steps if step.outputs for slot in step.inputs}
     used -= {field.name for step in steps for field in step.outputs if field.name in step.inputs}
     labels = {name for stage in stages for name in _named(stage, "labelCol")}
-    made = {field.name for step in steps for field in step.outputs} - used
-    return [name for name, slot in planned.outputs.items() if slot.name in made and name not in labels]
+    given = {(slot, field.name) for slot, field in planned.inputs.items()}
+    given -= {(field.name, field.name) for step in steps for field in step.outputs}
+    slots = ((field.name, name) for name, field in planned.outputs.items())
+    return [
+        name for slot, name in slots if (slot, name) not in given and slot not in used and name not in labels
+    ]
 
 
 def _named(stage: Any, *params: str) -> list[str]:
@@ -131,11 +135,24 @@ class _Search:
         """Whether there is something else to try."""
         if isinstance(error, MissingColumn) and error.column:
             others = stage._recipe.reads() if hasattr(stage, "_recipe") else _named(stage, "inputCols")
-            absent = [name for name in dict.fromkeys([*others, error.column]) if name not in schema]
+            missed = self._column_in(error.column, getattr(stage, "getStatement", str)())
+            absent = [name for name in dict.fromkeys([*others, missed]) if name not in schema]
             return sum(self._add(self._indexed.get(name.lower(), name)) for name in absent) > 0
         if isinstance(error, WrongType) and error.field.name in self.fields:
             return self._retype(error.field.name)
         return not isinstance(error, NotRowWise) and sum(map(self._retype, self.loose)) > 0
+
+    def _column_in(self, name: str, statement: str) -> str:
+        """In SQL, a dot may follow the table's name or a struct's."""
+        first, _, rest = name.partition(".")
+        if not rest or name in self._known:
+            return name
+        if (
+            re.search(rf"__THIS__\s+(AS\s+)?{re.escape(first)}\b", statement, re.I)
+            or first.upper() == "__THIS__"
+        ):
+            return self._column_in(rest, "")
+        return first if first in self._known else name
 
     def _add(self, name: str) -> bool:
         field = self._known[name] if name in self._known else Field(name, _ANY)

@@ -175,9 +175,9 @@ def _called(one: Traced, ufunc: Any, operands: Sequence[Any]) -> Traced:
     sources = list(map(one.places_of, operands))
     targets = one.tape.fresh(*np.broadcast_shapes(*(each.shape for each in sources)))
 
-    @np.errstate(all="ignore")
     def step(registers: Array, objects: list[Any]) -> None:
-        registers[targets] = ufunc(*(registers[each] for each in sources))
+        with np.errstate(all="ignore"):
+            registers[targets] = ufunc(*(registers[each] for each in sources))
 
     one.tape.work.append(step)
     return Traced(one.tape, targets.copy())
