@@ -54,7 +54,7 @@ class _Report:
             if jupyter_shell() and not in_zeppelin():
                 if now - self.last_line >= REDRAW_SECONDS:
                     self.context.run(self._draw_in_cell, self._line(now))
-            elif sys.stderr.isatty():
+            elif getattr(sys.stderr, "isatty", bool)():  # Zeppelin's stream has no such method.
                 self._draw()
             elif now - self.last_line >= self._pause():
                 print(self._line(now), file=sys.stderr, flush=True)

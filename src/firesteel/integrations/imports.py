@@ -20,6 +20,11 @@ def after_import(name: str, adapter: str) -> None:
         _adapt(module)
 
 
+def is_embedded() -> bool:
+    """After `firesteel.install()`: whether all of `pyspark` is ours, with no real Spark behind it."""
+    return getattr(sys.modules.get("pyspark"), "__name__", None) != "pyspark"
+
+
 def _adapt(module: ModuleType) -> None:
     importlib.import_module(_adapters[module.__name__]).adapt(module)
 

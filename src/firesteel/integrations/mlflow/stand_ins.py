@@ -1,7 +1,6 @@
 """What `mlflow.spark` and MLflow's `autolog` functions do after `firesteel.install()`."""
 
 import inspect
-import sys
 from functools import wraps
 from pathlib import Path
 from types import ModuleType
@@ -11,6 +10,7 @@ import mlflow
 from mlflow.models import Model
 
 from firesteel.core.sessions import live_session
+from firesteel.integrations.imports import is_embedded
 from firesteel.integrations.mlflow import flavor, pyfunc
 from firesteel.ml.inspection.parts import parts_of
 
@@ -61,7 +61,7 @@ def _adapt_spark(module: Any) -> None:
 
     def autolog(disable: bool = False, silent: bool = False) -> None:
         """It listens to a JVM for the files that are read."""
-        if not _is_embedded():
+        if not is_embedded():
             theirs["autolog"](disable, silent)
 
     ours = {"log_model": log, "save_model": save, "load_model": load, "_load_pyfunc": load_pyfunc}
@@ -73,10 +73,6 @@ def _adapt_spark(module: Any) -> None:
 def _is_sparks(root: Path) -> bool:
     """Whether it may hold MLlib's stages, which executors must be able to read."""
     return bool(live_session()) and flavor.FLAVOR_NAME not in Model.load(root).flavors
-
-
-def _is_embedded() -> bool:
-    return getattr(sys.modules.get("pyspark"), "__name__", "firesteel").startswith("firesteel")
 
 
 class _Chosen:
@@ -109,7 +105,7 @@ def _adapt_top(module: Any) -> None:
 
         options = inspect.signature(theirs).bind(*positional, **keywords).arguments
         excluded = options.pop("exclude_flavors", None) or []
-        theirs(**options, exclude_flavors=[*excluded, "pyspark.ml", *["spark"] * _is_embedded()])
+        theirs(**options, exclude_flavors=[*excluded, "pyspark.ml", *["spark"] * is_embedded()])
         if "pyspark.ml" not in excluded and not _Chosen.by_library:
             autologging.autolog(**_known(options))
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from firesteel.core.notebook import zeppelin_names
+from firesteel.integrations.imports import is_embedded
 
 _BREAKS = re.compile("\r\n|[\t\n\r]")
 _NO_WIDTH = "\u200b"
@@ -16,6 +17,10 @@ _NO_WIDTH = "\u200b"
 def attach(names: dict[str, Any]) -> None:
     context = names["__zeppelin__"]
     context.show = partial(_show, context)
+    if is_embedded():
+        # A PySpark that was imported earlier has put these into Zeppelin's link to its JVM, and is now gone.
+        converters = context.gateway._gateway_client.converters or []
+        converters[:] = [each for each in converters if not type(each).__module__.startswith("pyspark.")]
     if zeppelin_names() is names and getattr(sys.displayhook, "func", None) is not _display:
         sys.displayhook = partial(_display, sys.displayhook)
         # As in a script, a class that a paragraph defines is then saved under `__main__`, and found there.
@@ -59,8 +64,8 @@ def _offers(value: Any, method: str) -> bool:
 
 
 def _emit(kind: str, text: str) -> None:
-    """A format lasts until the next one, so whatever is printed afterwards is made text again."""
-    sys.stdout.write(f"\n%{kind} {text}\n%text ")
+    """A format lasts until the next, which after a table needs an empty line. Later prints must be text."""
+    sys.stdout.write(f"\n%{kind} {text}\n\n%text ")
 
 
 def html_text(markup: str) -> str:
