@@ -166,3 +166,26 @@ def test_time_travel(spark):
     ]:
         with pytest.raises(IllegalArgumentException, match=words):
             read()
+
+
+@pytest.mark.parametrize(
+    ("head", "query", "table", "provider"),
+    [
+        ("INSERT OVERWRITE TABLE a.table PARTITION (d = 'SELECT') (x, y) ", "VALUES (1, 2)", "a.table", None),
+        ("insert into t ", "table u", "t", None),
+        ("CREATE TABLE t AS ", "TABLE u", "t", None),
+        (
+            "REPLACE TABLE `a b`.c PARTITIONED BY (days(t)) USING Iceberg ",
+            "FROM u SELECT 1",
+            "`a b`.c",
+            "Iceberg",
+        ),
+        ("CREATE TABLE IF NOT EXISTS t COMMENT 'USING iceberg' AS\n", "((SELECT ';'))", "t", None),
+    ],
+)
+def test_a_statement_is_cut_where_its_query_starts(needs_spark, head, query, table, provider):
+    from firesteel.alias.iceberg.statements import writing_in
+
+    assert writing_in(f"{head}{query}; -- done")[:4] == (head, query, table, provider)
+    for other in ("CREATE TABLE t (x int)", "INSERT OVERWRITE DIRECTORY 'x' SELECT 1", "SELECT 'insert"):
+        assert writing_in(other) is None

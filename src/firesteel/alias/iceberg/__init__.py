@@ -55,7 +55,8 @@ def _adapt(connect: bool) -> None:
 
 def _extended(theirs: Any, ours: Any, *context: Any) -> Any:
     """Spark's object, with our methods in front of its own."""
-    theirs.__class__ = _subclass(ours, type(theirs))
+    kind: type = type(theirs)
+    theirs.__class__ = _subclass(ours, kind)
     theirs._begin(*context)
     return theirs
 

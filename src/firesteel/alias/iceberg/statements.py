@@ -22,6 +22,11 @@ _HEAD = re.compile(
     rf"(?P<table>{_NAME}(?: \. {_NAME})*) (?:.*?\bUSING (?P<provider>\w+))?",
     re.IGNORECASE,
 )
+# The group is empty for blanks, comments and semicolons. A driver on a cluster may lack sqlglot.
+_TOKEN = re.compile(
+    rf"""[\s;]+|--[^\n]*|/\*.*?\*/|([rR]'[^']*'|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|{_NAME}|.)""", re.DOTALL
+)
+_BEFORE_TABLE = ("CREATE ", "REPLACE ", "EXTERNAL ", "INTO ", "OVERWRITE ")
 _QUERY_STARTS = {"SELECT", "WITH", "FROM", "VALUES", "TABLE"}
 
 
@@ -35,27 +40,20 @@ class Writing(NamedTuple):
 
 def writing_in(text: str) -> Writing | None:
     """None for any other statement. Spark still parses both parts, so this need not validate."""
-    if not re.search(r"\b(TABLE|INSERT)\b", text, re.IGNORECASE):
+    tokens = (token for token in _TOKEN.finditer(text) if token[1])
+    if not (first := next(tokens, None)) or first[1].upper() not in ("CREATE", "REPLACE", "INSERT"):
         return None
-    from sqlglot import TokenError, tokenize
-
-    try:
-        tokens = [token for token in tokenize(text, read="spark") if text[token.start : token.end + 1] != ";"]
-    except TokenError:
-        return None
-    words = [text[token.start : token.end + 1] for token in tokens]
-    head, depth = "", 0
-    for place, word in enumerate(words):
-        ahead = next((each for each in words[place : place + 20] if each != "("), "").upper()
-        is_name = head.endswith(". ") or (ahead == "TABLE" and place < 4 and not head.upper().endswith("AS "))
-        if not depth and ahead in _QUERY_STARTS and not is_name:
+    rest, head, depth = list(tokens), f"{first[1]} ", 0
+    for place, token in enumerate(rest):
+        ahead = next((each[1] for each in rest[place : place + 20] if each[1] != "("), "").upper()
+        is_of_head = head.endswith(". ") or (ahead == "TABLE" and head.upper().endswith(_BEFORE_TABLE))
+        if not depth and ahead in _QUERY_STARTS and not is_of_head:
             if not (found := _HEAD.match(head)):
                 return None
-            start, table = tokens[place].start, found["table"].replace(" . ", ".")
-            query = text[start : tokens[-1].end + 1]
-            return Writing(text[:start], query, table, found["provider"], bool(found["insert"]))
-        depth += (word == "(") - (word == ")")
-        head += "" if depth or word[0] in "'\")" else f"{word} "
+            query, table = text[token.start() : rest[-1].end()], found["table"].replace(" . ", ".")
+            return Writing(text[: token.start()], query, table, found["provider"], bool(found["insert"]))
+        depth += (token[1] == "(") - (token[1] == ")")
+        head += "" if depth or token[1][-1] in "'\")" else f"{token[1]} "
     return None
 
 

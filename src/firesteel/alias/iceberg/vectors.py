@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pyspark.ml.functions import vector_to_array
 from pyspark.sql import functions, types
 
+from firesteel.ml.functions import vector_to_array
 from firesteel.sql.catalogs.limits import WIDEST_SPARSE, too_wide
 
 
