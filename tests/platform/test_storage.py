@@ -22,7 +22,6 @@ from firesteel.store.settings import TIMEOUT
 from tests.compare import OURS as ml
 from tests.pipeline.stages import preparation, table
 from tests.platform.services.hadoop_settings import as_xml
-from tests.platform.services.object_store import object_store  # noqa: F401
 from tests.platform.services.process import HOST, free_port
 from tests.store.writers import check_kills, check_race, save, tag_at
 
@@ -47,7 +46,7 @@ def hdfs(as_alice, spark):
 
 
 @pytest.fixture
-def s3(object_store, spark, tmp_path, monkeypatch):  # noqa: F811
+def s3(object_store, spark, tmp_path, monkeypatch):
     keys = {
         "endpoint": object_store,
         "endpoint.region": "us-east-1",
@@ -113,7 +112,7 @@ def test_every_format_goes_there_and_back(home, spark):
     }.items():
         frame.write.partitionBy("shop").save(f"{home}/{format}", format, **options)
         read = spark.read.load(f"{home}/{format}", format, inferSchema=True, **options)
-        assert rows(read) == sorted(given, key=repr), format
+        assert rows(read) == sorted(given, key=repr) and read.count() == 50, format
     assert spark.read.parquet(f"{home}/parq*/shop=shop {{0,1}}").count() == 34
     frame.select("shop").write.text(f"{home}/text")
     assert spark.sparkContext.textFile(f"{home}/text").collect() == [shop for *_, shop in given]
@@ -212,6 +211,20 @@ def test_keys_in_an_address_work_and_are_never_shown(s3, spark, monkeypatch):
     assert tag_at(keyed) == "a" and str(Location(keyed)) == s3.replace("s3a", "s3")
     spark.conf.set("spark.hadoop.fs.s3a.endpoint", f"http://{HOST}:{free_port()}")
     refused(keyed, spark, "s3://lake/.*that the server is running")
+
+
+def test_a_reader_needs_no_rights_outside_the_models_prefix(s3, monkeypatch):
+    """Moto enforces no rights, so the refusal is simulated."""
+    save("a", s3)
+    opened = Location.open
+
+    def guarded(file):
+        if file.below(Location(s3)) is None:
+            raise OSError("AWS Error ACCESS_DENIED during HeadObject operation: No response body.")
+        return opened(file)
+
+    monkeypatch.setattr(Location, "open", guarded)
+    assert tag_at(s3) == "a"
 
 
 BESIDE_SPARK = """

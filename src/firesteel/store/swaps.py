@@ -6,6 +6,7 @@ one small object names the draft as the true content, until all of the draft has
 
 from contextlib import suppress
 
+from firesteel.store.filesystems.faults import is_denial
 from firesteel.store.location import Location
 from firesteel.store.turns import Writer
 
@@ -27,11 +28,17 @@ def stand_in(target: Location) -> Location | None:
         return None
     if target.has_folders:
         return _aside(target) if not target.exists() and _aside(target).exists() else None
-    with target.reaching("reach"), suppress(FileNotFoundError), _pointer(target).open() as file:
-        name = file.read().decode(errors="replace")
-        if name.startswith(f".{target.name}.") and "/" not in name:
-            return target.parent / name
-    return None
+    with target.reaching("reach"):
+        try:
+            with _pointer(target).open() as file:
+                name = file.read().decode(errors="replace")
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) or is_denial(
+                error
+            ):  # A reader may have just this prefix.
+                return None
+            raise
+    return target.parent / name if name.startswith(f".{target.name}.") and "/" not in name else None
 
 
 def swap(writer: Writer) -> None:

@@ -45,7 +45,7 @@ class _File:
 
     def pieces(self, fields: Mapping[str, Field]) -> Iterator[tuple[dict[str, pa.Array], int]]:
         names = {slot: self.schema[f.name].name for slot, f in fields.items() if f.name in self.schema}
-        wanted = list(dict.fromkeys(names.values()))
+        wanted = list(dict.fromkeys(names.values())) or self.schema.names[:1]  # No columns give no rows.
         check_unchanged(self.path)
         with opened(self.path, "ORC") as stream:
             file = orc.ORCFile(stream)

@@ -33,6 +33,12 @@ class Fault(StorageError):
         self.reason = reason
 
 
+def is_denial(error: OSError) -> bool:
+    return bool(
+        re.search(r"ACCESS_DENIED|AccessDenied|PERMISSION_DENIED|Permission denied|403 Forbidden", str(error))
+    )
+
+
 def explained(error: BaseException) -> str:
     """The cause in one line and, where it is known, the fix."""
     from firesteel.core.secrets import redacted
