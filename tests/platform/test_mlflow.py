@@ -133,7 +133,7 @@ def test_a_registered_model_loads_and_predicts(mlflow, ours, model):
     # The indexer drops a null and an unknown shop, and the other rows keep their places.
     asked = pd.DataFrame({"shop": [8, None, 9, 7], "x": [1.0, 2.0, 3.0, 4.0]}, index=[3, 3, 1, 0])
     assert served.predict(asked) == [pytest.approx(2), None, None, pytest.approx(18)]
-    assert served.predict(asked[3:], params={"outputCol": "features"}) == [[0.0, 4.0]]
+    assert served.predict(ROWS[4:5], params={"outputCol": "features"}) == [[0.0, 4.0]]
     with pytest.raises(FiresteelError, match="no column 'feature'.*'features'"):
         served.predict(asked, params={"outputCol": "feature"})
 

@@ -34,7 +34,7 @@ def signature_of(model: Any, example: Any) -> ModelSignature | None:
     if not (columns := input_types(model)):
         return None
     # pandas has no null among integers, and MLflow lets such floats through only for an optional column.
-    specs = [
+    specs: list[Any] = [
         ColSpec(_type(kind), name, required=not pa.types.is_integer(kind)) for name, kind in columns.items()
     ]
     return ModelSignature(Schema(specs), _output(model), params)

@@ -64,8 +64,14 @@ def _adapt_spark(module: Any) -> None:
         if not is_embedded():
             theirs["autolog"](disable, silent)
 
-    ours = {"log_model": log, "save_model": save, "load_model": load, "_load_pyfunc": load_pyfunc}
-    for name, function in (ours | {"autolog": autolog}).items():
+    ours: dict[str, Any] = {
+        "autolog": autolog,
+        "log_model": log,
+        "save_model": save,
+        "load_model": load,
+        "_load_pyfunc": load_pyfunc,
+    }
+    for name, function in ours.items():
         setattr(module, name, wraps(theirs[name])(function))
     module._validate_model = parts_of
 

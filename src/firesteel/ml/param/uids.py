@@ -56,7 +56,7 @@ def loading() -> Iterator[None]:
         yield
     finally:
         _loading.reset(token)
-    taken = dict.fromkeys(stage.uid for stage, *origin in loaded if _is_taken(stage, *origin))
+    taken = dict.fromkeys(each[0].uid for each in loaded if _is_taken(*each))
     for stage, timestamp, place in loaded:
         _origins.setdefault(stage.uid, {}).setdefault(type(stage), (timestamp, place))
     if renamed := {uid: new_uid(uid.rpartition("_")[0]) for uid in taken}:
