@@ -73,7 +73,8 @@ def main() -> None:
         "pattern",
         nargs="?",
         default="",
-        help="a regex for the WORK/TABLE to run, or `dataframe`, `validation[/NAME]` or `serving[/NAME]`",
+        help="a regex for the WORK/TABLE to run, or `dataframe`, `iceberg[/LAYOUT]`, "
+        "`validation[/NAME]` or `serving[/NAME]`",
     )
     parser.add_argument("--without", default="^$", help="leave out the contenders that this regex finds")
     parser.add_argument("--patience", type=float, default=1800, help="seconds until a cluster job is stopped")
@@ -92,6 +93,10 @@ def main() -> None:
         from benchmarks import validation
 
         return validation.main(options.pattern.partition("/")[2])
+    if options.pattern.partition("/")[0] == "iceberg":
+        from benchmarks import iceberg
+
+        return iceberg.main(options.pattern.partition("/")[2])
     if options.pattern.partition("/")[0] == "serving":
         from benchmarks import serving
 

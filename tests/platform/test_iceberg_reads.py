@@ -2,6 +2,7 @@
 
 import datetime as dt
 import time
+import uuid
 
 import pytest
 
@@ -69,13 +70,13 @@ def test_schemas_and_partitions_that_changed(run, same, iceberg_spark, iceberg_s
     t = "lake.reads.evolved"
     run(
         f"""CREATE TABLE {t} (id int NOT NULL COMMENT 'the key', f float, d decimal(5, 2), gone string,
-            at timestamp, s struct<a: int, b: string>, l array<struct<a: int, b: int>>,
+            zone string, at timestamp, s struct<a: int, b: string>, l array<struct<a: int, b: int>>,
             m map<string, struct<a: float>>)
-            USING iceberg PARTITIONED BY (days(at), gone)""",
-        f"""INSERT INTO {t} SELECT id, id / 2, id, 'old', timestamp_seconds(id * 50000 - 60000),
+            USING iceberg PARTITIONED BY (days(at), zone)""",
+        f"""INSERT INTO {t} SELECT id, id / 2, id, 'old', 'z', timestamp_seconds(id * 50000 - 60000),
             (id, 'b'), array((id, -id)), map('k', struct(id)) FROM range(0, 4, 1, 1)""",
         f"ALTER TABLE {t} CREATE TAG first",
-        f"ALTER TABLE {t} DROP PARTITION FIELD gone",
+        f"ALTER TABLE {t} DROP PARTITION FIELD zone",
         f"ALTER TABLE {t} ADD PARTITION FIELD bucket(3, id)",
         f"ALTER TABLE {t} RENAME COLUMN gone TO kept",
         f"ALTER TABLE {t} ADD COLUMNS (gone string FIRST, s.c bigint, l.element.c string)",
@@ -91,7 +92,7 @@ def test_schemas_and_partitions_that_changed(run, same, iceberg_spark, iceberg_s
                 "m.value.a TYPE double",
             )
         ),
-        f"""INSERT INTO {t} SELECT 'new', id * 3000000000, id / 3, id * 1e9, 'kept',
+        f"""INSERT INTO {t} SELECT 'new', id * 3000000000, id / 3, id * 1e9, 'kept', 'y',
             timestamp_seconds(id * 50000), (id, id, 'b'), array((id, 'c')), map('k', struct(id / 3))
             FROM range(4, 7, 1, 1)""",
     )
@@ -225,3 +226,25 @@ def test_the_real_server_s_refusals(iceberg_session, iceberg_rest):
     finally:
         for key in settings:
             iceberg_session.conf.unset(key)
+
+
+ON_HDFS = """
+from firesteel.sql import SparkSession
+spark = SparkSession.builder.config(map={settings}).getOrCreate()
+try:
+    {work}
+except Exception as error:
+    print(error)
+"""
+
+
+def test_a_hadoop_catalog_on_hdfs(cluster):
+    def seen_by(user, work):
+        return cluster.python(ON_HDFS.format(settings=settings, work=work), user)
+
+    settings = catalog_settings("far", type="hadoop", warehouse=f"hdfs:///user/alice/{uuid.uuid4()}")
+    write = "t = 'far.db.t'; spark.range(3).writeTo(t).create(); spark.range(3, 9).writeTo(t).append()"
+    read = "print(spark.sql('SELECT sum(id) FROM far.db.t WHERE id > 1').first()[0])"
+    assert seen_by("alice", f"{write}; {read}").split() == ["35"]
+    assert "denied" in seen_by("bob", read)
+    assert "kinit" in seen_by(None, read)

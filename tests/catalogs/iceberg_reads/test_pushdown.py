@@ -15,7 +15,7 @@ from pyiceberg.transforms import BucketTransform, IdentityTransform, MonthTransf
 from firesteel.core.errors import AnalysisException
 from firesteel.sql import functions as F
 
-START = dt.datetime(1969, 12, 1, tzinfo=dt.UTC)
+START = dt.datetime(1970, 12, 1, tzinfo=dt.UTC)
 ODD = [math.nan, -0.0, 0.0, None, math.inf, 0.1]
 
 
@@ -77,13 +77,13 @@ NUMBERS = [
     "NULL",
 ]
 TIMES = [
-    "'1969-12-31'",
-    "DATE '1970-01-02'",
-    "TIMESTAMP '1970-01-02 00:00:01'",
-    "'1970-01-01 09:00:00'",
+    "'1970-12-31'",
+    "DATE '1971-01-02'",
+    "TIMESTAMP '1971-01-02 00:00:01'",
+    "'1971-01-01 09:00:00'",
     "'no'",
 ]
-TIMES += ["date_sub(DATE '1970-03-01', 30)"]
+TIMES += ["date_sub(DATE '1971-03-01', 30)"]
 VALUES = dict.fromkeys(["n", "x", "f", "price"], NUMBERS) | {"day": TIMES, "at": TIMES}
 VALUES |= {"word": ["'b'", f"'{'b' * 17}1'", f"'{'😀' * 17}2'", "''", "3"], "flag": ["true", "false"]}
 FORMS = [f"{{c}} {sign} {{a}}" for sign in ("<", "<=", "=", "!=", ">", ">=", "<=>")]
@@ -169,3 +169,10 @@ def test_manifests_that_are_ruled_out_stay_closed(session, daily):
     finally:
         for path in lost:
             path.with_suffix(".away").rename(path)
+
+
+def test_where_reaches_the_tables_of_a_join(session, daily, frames):
+    joined = "SELECT count(*) FROM lake.db.daily d LEFT JOIN lake.db.mixed m ON d.id - 300 = m.id"
+    joined += " WHERE d.id >= 300"
+    assert session.sql(joined).first()[0] == 100
+    assert session.sql(f"{joined} AND m.id IS NULL").first()[0] == 100 - 48

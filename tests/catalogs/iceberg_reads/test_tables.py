@@ -1,6 +1,9 @@
 """Names, time travel, evolved schemas, and files that are not as the table says."""
 
 import datetime as dt
+import os
+import subprocess
+import sys
 import time
 import uuid
 from pathlib import Path
@@ -123,6 +126,32 @@ def test_a_catalog_with_no_settings_is_local(session, setting, tmp_path):
         client.create_table("db.t", numbers().schema).append(numbers(4))
     assert listed(session.table("Mine.DB.T")) == [4]
     assert listed(session.read.format("iceberg").load(f"{tmp_path}/iceberg/mine/db/t")) == [4]
+
+
+def test_the_session_s_catalog_as_the_quick_start_sets_it(session, setting, tmp_path):
+    own = "spark.sql.catalog.spark_catalog"
+    setting({own: "org.apache.iceberg.spark.SparkSessionCatalog", f"{own}.type": "hive"})
+    setting({"spark.sql.warehouse.dir": tmp_path})
+    with catalog_of("spark_catalog").calling() as client:
+        client.create_table("default.t", numbers().schema).append(numbers(4, 5))
+    assert [session.table(name).count() for name in ("t", "default.t", "default.t.snapshots")] == [2, 2, 1]
+
+
+def test_settings_from_spark_defaults_and_the_command_line(past, script, tmp_path):
+    (tmp_path / "spark-defaults.conf").write_text(
+        "spark.master yarn\nspark.sql.catalog.far  org.apache.iceberg.spark.SparkCatalog\n"
+        "spark.sql.catalog.far.type=hadoop\nspark.sql.catalog.far.warehouse /nowhere\n"
+    )
+    job = script(
+        "from pyspark.sql import SparkSession\n"
+        "print(SparkSession.builder.getOrCreate().table('far.db.past').count())"
+    )
+    given = f"spark.sql.catalog.far.warehouse={Path(past.table.location()).parents[1]}"
+    command = [sys.executable, "-m", "firesteel", "run", "--conf", given, job]
+    done = subprocess.run(
+        command, env=os.environ | {"SPARK_CONF_DIR": str(tmp_path)}, capture_output=True, text=True
+    )
+    assert done.stdout == "3\n", done.stderr
 
 
 def test_columns_follow_their_ids(session, lake):

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from firesteel.core.errors import NotAvailable, shown, suggestion
 from firesteel.sql.catalogs import hive
 from firesteel.sql.catalogs.names import (
+    SELECTOR,
     SESSION,
     TableName,
     catalog_settings,
@@ -28,6 +29,13 @@ def _is_hive(name: str) -> bool:
     return name == SESSION and hive.is_enabled()
 
 
+def _settings(name: str) -> dict[str, str]:
+    """Iceberg's quick start asks for Hive and names no metastore. Spark then makes a local one, as we do."""
+    settings = catalog_settings(name)
+    is_bare_hive = name == SESSION and settings.keys() <= {"", "type"} and settings.get("type") == "hive"
+    return {} if is_bare_hive and not hive.hive_settings().get(hive.URIS) else settings
+
+
 def catalog_of(name: str) -> Catalog:
     """Connects only when it is asked something."""
     require_iceberg()
@@ -37,17 +45,21 @@ def catalog_of(name: str) -> Catalog:
         return HiveCatalog()
     from firesteel.sql.catalogs.iceberg.catalog import iceberg_catalog
 
-    return iceberg_catalog(name, catalog_settings(name))
+    return iceberg_catalog(name, _settings(name))
 
 
 def may_hold_tables(name: str) -> bool:
     """False if that is plain without PyIceberg, which a script that only misspells a view should not need."""
-    return bool(catalog_settings(name)) or _is_hive(name) or Folder(local_warehouse(name)).exists()
+    return bool(_settings(name)) or _is_hive(name) or Folder(local_warehouse(name)).exists()
 
 
 def find_table(name: str | Sequence[str]) -> StoredTable | None:
     resolved = resolve(name)
-    return catalog_of(resolved.catalog).find(resolved) if may_hold_tables(resolved.catalog) else None
+    if may_hold_tables(resolved.catalog):
+        return catalog_of(resolved.catalog).find(resolved)
+    if resolved.catalog != SESSION and SELECTOR.fullmatch(resolved.table):  # such as db.table.snapshots
+        return find_table([SESSION, resolved.catalog, *resolved.identifier])
+    return None
 
 
 def stored_table(name: str | Sequence[str]) -> StoredTable:

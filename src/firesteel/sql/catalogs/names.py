@@ -11,6 +11,18 @@ from firesteel.store.paths import has_scheme
 
 SESSION = "spark_catalog"
 _PREFIX = "spark.sql.catalog."
+# A name may end in a metadata table of Iceberg's, or in a snapshot, which stands for one of these options.
+_METADATA = (
+    "snapshots|history|refs|partitions|metadata_log_entries|position_deletes"
+    "|(?:all_)?(?:entries|manifests|(?:data_|delete_)?files)"
+)
+SELECTORS = {
+    "snapshot_id": "snapshot-id",
+    "at_timestamp": "as-of-timestamp",
+    "branch": "branch",
+    "tag": "tag",
+}
+SELECTOR = re.compile(rf"({_METADATA})|({'|'.join(SELECTORS)})_(.+)", re.IGNORECASE)
 
 Namespace = tuple[str, ...]
 

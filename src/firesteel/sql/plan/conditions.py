@@ -3,6 +3,7 @@
 The filter still runs. A condition only has to hold for every row that the filter keeps.
 """
 
+import datetime as dt
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -15,7 +16,7 @@ from pyarrow.types import is_decimal, is_floating, is_integer, is_timestamp
 
 from firesteel.core.schema import is_number
 from firesteel.sql.expressions.casts import alike, cast, comparable
-from firesteel.sql.expressions.terms import BOOLEAN, DATE, DOUBLE, FLOAT, STRING, Term, derive
+from firesteel.sql.expressions.terms import BOOLEAN, DATE, DOUBLE, FLOAT, NULL, STRING, Term, derive
 from firesteel.sql.plan import duck
 from firesteel.sql.plan.constants import fixed_scalar
 from firesteel.sql.plan.fusion.scans import Condition, Skipping
@@ -59,9 +60,8 @@ def _implied(term: Term, slots: Mapping[str, Any], negated: bool, room: int) -> 
     if not rest:
         return Condition(test, column, []) if test.startswith("is") else None
     with suppress(duck.Failure, OverflowError, ValueError):  # The filter may never meet a row.
-        return _compared(
-            test, column, first, (alike([first, *rest]) if name == "in" else comparable(first, *rest))
-        )
+        common = alike([first, *rest]) if name == "in" else comparable(first, *rest)
+        return _compared(test, column, first.type, common[0].type, rest)
     return None
 
 
@@ -79,18 +79,19 @@ def _starting(column: Any, text: Term, start: Any, is_pattern: bool) -> Conditio
     return Condition("and", None, [Condition(">=", column, [start]), Condition("<", column, [past])])
 
 
-def _compared(test: str, column: Any, term: Term, alike_terms: Sequence[Term]) -> Condition | None:
+def _compared(
+    test: str, column: Any, own: pa.DataType, common: pa.DataType, bounds: Sequence[Term]
+) -> Condition | None:
     """The bounds are brought back to the column's type. If that may round them, they are included."""
-    own, common, bounds = term.type, alike_terms[0].type, alike_terms[1:]
     if (limit := _limit(own, common)) is None:
         return None
-    if is_number(own) and not all(abs(value) < limit for value in _values(bounds, DOUBLE)):
+    if is_number(own) and not all(abs(value) < limit for value in _values(bounds, common, DOUBLE)):
         return None  # NaN and infinity too
     if own != common and not (is_integer(own) and is_integer(common)):
         if test == "not in":
             return None
         test = {"<": "<=", ">": ">="}.get(test, test)
-    values = _values(bounds, own)
+    values = _values(bounds, common, own)
     if not values or (is_floating(own) and test == "not in"):
         return None
     found = Condition(test, column, values)
@@ -115,11 +116,16 @@ def _limit(own: pa.DataType, common: pa.DataType) -> float | None:
     return min(room, {FLOAT: 2.0**21, DOUBLE: 2.0**50}.get(common, math.inf)) / 10**scale
 
 
-def _values(terms: Sequence[Term], kind: pa.DataType) -> list[Any]:
-    """Without nulls, which no value equals."""
-    if all(type(term.value) is (str if kind == STRING else int) for term in terms) and (
-        kind == STRING or is_integer(kind)
-    ):
-        return [term.value for term in terms]
-    listed = derive(f"[{', '.join(cast(term, kind).sql for term in terms)}]", pa.list_(kind))
+def _values(terms: Sequence[Term], common: pa.DataType, kind: pa.DataType) -> list[Any]:
+    """As the comparison has them, and then in another type. Nulls are left out, since no value equals one."""
+    if all(_is_plain(term.value, common) and _is_plain(term.value, kind) for term in terms):
+        return [float(term.value) if kind == DOUBLE else term.value for term in terms]
+    listed = derive(f"[{', '.join(cast(cast(term, common), kind).sql for term in terms)}]", pa.list_(kind))
     return fixed_scalar(listed, "a bound").values.drop_null().to_pylist()
+
+
+def _is_plain(value: Any, kind: pa.DataType) -> bool:
+    """Whether a cast leaves it as it is, which saves a query."""
+    if type(value) is int:
+        return abs(value) < 2**53 and (is_integer(kind) or kind == DOUBLE)
+    return kind == {str: STRING, float: DOUBLE, dt.date: DATE, bool: BOOLEAN}.get(type(value), NULL) != NULL

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import accumulate, groupby
 from typing import Any
 
@@ -13,8 +13,9 @@ from pyiceberg.manifest import DataFile, FileFormat
 from pyiceberg.table.name_mapping import parse_mapping_from_json
 from pyiceberg.types import NestedField
 
-from firesteel.core.block import block_spans
+from firesteel.core.block import MAX_ROWS, block_spans
 from firesteel.core.errors import FiresteelError, shown
+from firesteel.core.remembered import remembered
 from firesteel.core.threads import thread_count
 from firesteel.sql.catalogs.iceberg.manifests import if_expired
 from firesteel.sql.catalogs.iceberg.pruning import Pruner
@@ -118,7 +119,7 @@ def _shared_layout(described: _Described, mapping: str | None) -> tuple[Stored, 
 
 
 class ParquetFile(TableFile):
-    @cached_property
+    @remembered
     def _opened(self) -> tuple[pq.FileMetaData, Stored, dict[str, int]]:
         with self.reading(), self.location.open() as stream:
             file = pq.ParquetFile(stream, coerce_int96_timestamp_unit="us")
@@ -179,7 +180,7 @@ class ParquetFile(TableFile):
                 for (start, stop), table in zip(spans, tables, strict=True):
                     yield first + start, first + stop, table
 
-    @cached_property
+    @remembered
     def _cells(self) -> int:
         footer, plain = self.footer, set(self._opened[2].values())
         nested = [place for place in range(footer.num_columns) if place not in plain]
@@ -195,7 +196,8 @@ class ParquetFile(TableFile):
             file = pq.ParquetFile(
                 stream, metadata=self.footer, read_dictionary=coded, coerce_int96_timestamp_unit="us"
             )
-            yield from recut(file.iter_batches(max(sizes), groups, names, thread_count() > 1), sizes)
+            is_shared = thread_count() > 1 and self.file.record_count > MAX_ROWS
+            yield from recut(file.iter_batches(max(sizes), groups, names, is_shared), sizes)
 
 
 class OrcFile(TableFile):
@@ -206,7 +208,7 @@ class OrcFile(TableFile):
         with self.reading(), self.location.open() as stream:
             yield orc.ORCFile(stream)
 
-    @cached_property
+    @remembered
     def layout(self) -> Stored:
         with self._open() as file:
             return self._checked(_layout(file.schema, self._mapping), file.nrows)
@@ -230,7 +232,7 @@ class OrcFile(TableFile):
         for number, stored in self.layout.parts.items():
             if stored.name in names:
                 self._check_times(number, stored)
-        first = 0
+        first, names = 0, names or self.layout.type.names[:1]  # With no column, a stripe has no rows.
         with self._open() as file:
             for number in range(file.nstripes):
                 # ORC takes a dot in a name for a path into a struct.

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from pyiceberg.manifest import DataFile, ManifestContent, ManifestEntryStatus, M
 from pyiceberg.utils.schema_conversion import AvroSchemaConversion
 
 from firesteel.core.errors import StorageError
+from firesteel.core.remembered import remembered
 from firesteel.core.threads import parallel_map
 from firesteel.sql.catalogs.iceberg.files import Files
 from firesteel.sql.formats.files import UnreadableFile
@@ -34,12 +35,12 @@ class Manifest:
     def __init__(self, listed: ManifestFile, io: Files) -> None:
         self.listed, self._io = listed, io
 
-    @cached_property
+    @remembered
     def rows(self) -> int:
         counts = self.listed.added_rows_count, self.listed.existing_rows_count
         return sum(entry.file.record_count for entry in self.entries) if None in counts else sum(counts)
 
-    @cached_property
+    @remembered
     def entries(self) -> list[Entry]:
         """Their rows are numbered from the manifest's first."""
         found, start = [], 0
@@ -60,7 +61,7 @@ class Manifests:
     def __init__(self, manifest_list: str | None, io: Files) -> None:
         self._list, self._io = manifest_list, io
 
-    @cached_property
+    @remembered
     def _all(self) -> list[Manifest]:
         """The oldest commit comes first, so that an append leaves the keys of earlier rows as they were."""
         listed = _records(self._io.location(self._list), is_list=True) if self._list else []

@@ -1,5 +1,6 @@
 """Which manifests, files and row groups may hold a row that meets some conditions."""
 
+import datetime as dt
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, reduce
@@ -39,19 +40,21 @@ def _expression(condition: Condition) -> exp.BooleanExpression:
     return _PREDICATES[test](column.name, *values)
 
 
-def _columns(condition: Condition) -> list[Any]:
-    return (
-        [condition.column]
-        if condition.column is not None
-        else [c for part in condition.values for c in _columns(part)]
-    )
+def _leaves(condition: Condition) -> list[Condition]:
+    if condition.column is not None:
+        return [condition]
+    return [leaf for part in condition.values for leaf in _leaves(part)]
+
+
+def _always(subject: Any) -> bool:
+    return True
 
 
 def _cautious(make: Callable[[], Test]) -> Test:
     try:
         test = make()
     except _UNDECIDED:
-        return lambda _: True
+        return _always
 
     def may_match(subject: Any) -> bool:
         try:
@@ -69,7 +72,7 @@ class Pruner:
         self, conditions: Sequence[Condition], schema: Schema, specs: Mapping[int, PartitionSpec]
     ) -> None:
         self._whole, self._schema, self._specs = Condition("and", None, conditions), schema, specs
-        self.columns = {field.field_id: field for field in _columns(self._whole)}
+        self.columns = {leaf.column.field_id: leaf.column for leaf in _leaves(self._whole)}
         self._by_bounds = _cautious(
             lambda: visitors._InclusiveMetricsEvaluator(schema, _expression(self._whole)).eval
         )
@@ -78,6 +81,11 @@ class Pruner:
     def _partition_tests(self, spec_id: int) -> tuple[Test, Test]:
         """Of a manifest, and of a partition's values."""
         spec, schema = self._specs[spec_id], self._schema
+        if not spec.fields:
+            return _always, _always
+        values = (value for leaf in _leaves(self._whole) for value in leaf.values)
+        if any(isinstance(value, dt.date) and value.year <= 1970 for value in values):
+            return _always, _always  # Some writers put times before 1970 in a neighbouring partition.
 
         def projected() -> exp.BooleanExpression:
             return visitors.inclusive_projection(schema, spec)(_expression(self._whole))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -14,7 +14,8 @@ from pyiceberg.table import Table
 from pyiceberg.table.snapshots import Snapshot
 
 from firesteel.core.arrays import Array
-from firesteel.core.block import Block
+from firesteel.core.block import MAX_ROWS, Block
+from firesteel.core.remembered import remembered
 from firesteel.core.schema import Field
 from firesteel.core.threads import parallel_map
 from firesteel.sql.catalogs.iceberg.data_files import ParquetFile, TableFile, table_file
@@ -32,6 +33,8 @@ from firesteel.sql.plan.sources import conform, is_read_alike, outputs_of, posit
 if TYPE_CHECKING:
     from firesteel.sql.plan.fusion.statement import Statement
 
+_SMALL_BYTES = 1 << 22
+
 
 class Contents:
     """A snapshot under a schema. It keeps what has been learned of the files, for every filter and pass."""
@@ -46,7 +49,7 @@ class Contents:
     def relation(self, only: "Part | None" = None) -> Relation:
         return Relation(Rows(self, only=only), self.outputs)
 
-    @cached_property
+    @remembered
     def deletes(self) -> Deletes:
         return Deletes(self.manifests.deletes(), self._table, self.opened)
 
@@ -59,11 +62,16 @@ class Contents:
     def parts(self, pruner: Pruner | None = None) -> list["Part"]:
         kept = [each for each in self.manifests.data() if not pruner or pruner.keeps_manifest(each[0].listed)]
         return [
-            self._parts.setdefault(first + entry.start, Part(self, entry, first + entry.start))
+            self._part(entry, first + entry.start)
             for (_, first), entries in zip(kept, entries_of([manifest for manifest, _ in kept]))
             for entry in entries
             if entry.file.record_count and (not pruner or pruner.keeps_file(entry.file))
         ]
+
+    def _part(self, entry: Entry, start: int) -> "Part":
+        if start not in self._parts:
+            self._parts[start] = Part(self, entry, start, self.deletes.of(entry))
+        return self._parts[start]
 
 
 @dataclass(eq=False)
@@ -73,16 +81,16 @@ class Part:
     contents: Contents
     entry: Entry
     start: int
+    deletes: list[DataFile]
 
-    @cached_property
+    @remembered
     def file(self) -> TableFile:
         return self.contents.opened(self.entry.file)
 
-    @cached_property
-    def deletes(self) -> list[DataFile]:
-        return self.contents.deletes.of(self.entry)
+    def is_small(self) -> bool:
+        return self.entry.file.record_count <= MAX_ROWS and self.entry.file.file_size_in_bytes <= _SMALL_BYTES
 
-    @cached_property
+    @remembered
     def _kept_bits(self) -> Array:
         return np.packbits(self.contents.deletes.kept(self.file, self.deletes))
 
@@ -121,19 +129,25 @@ class Rows(Skipping):
     def where(self, conditions: Sequence[Condition]) -> "Rows":
         return replace(self, conditions=(*self.conditions, *conditions))
 
-    @cached_property
+    @remembered
     def _pruner(self) -> Pruner | None:
         return Pruner(self.conditions, self.contents.schema, self.contents.specs) if self.conditions else None
 
-    @cached_property
+    @remembered
     def parts(self) -> list[Part]:
         return [self.only] if self.only else self.contents.parts(self._pruner)
 
     def __call__(self, slots: Sequence[str]) -> Iterator[Block]:
         kinds = {output.slot: output.field.type for output in self.contents.outputs}
         wanted = [kinds[slot] for slot in slots]
-        for part in self.parts:
-            yield from part.blocks(slots, wanted, self._pruner)
+
+        def blocks(part: Part) -> Iterator[Block]:
+            return part.blocks(slots, wanted, self._pruner)
+
+        # Threads share the columns of a large file, and take small files whole.
+        for is_small, run in groupby(self.parts, Part.is_small):
+            each = map(blocks, run)
+            yield from chain.from_iterable(parallel_map(list, each) if is_small else each)
 
     def select(self, statement: "Statement", fields: Sequence[Field], in_order: bool) -> Select | None:
         """DuckDB reads the files itself if they have no deletes, and agree on names and types."""

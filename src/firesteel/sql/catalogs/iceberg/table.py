@@ -1,7 +1,6 @@
 """One Iceberg table as it was loaded, and what a read of it gives."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -9,10 +8,11 @@ from pyiceberg.table import Table
 from pyiceberg.table.snapshots import Snapshot, ancestors_of
 
 from firesteel.core.errors import IllegalArgumentException, shown
-from firesteel.core.provenance import SOURCES_KEY, Source, sources_from_json
+from firesteel.core.provenance import Source, sources_in_snapshots
+from firesteel.sql.catalogs.iceberg.plain_tables import restored
 from firesteel.sql.catalogs.iceberg.scans import Contents, Rows
 from firesteel.sql.catalogs.iceberg.snapshots import chosen
-from firesteel.sql.catalogs.names import TableName, dotted
+from firesteel.sql.catalogs.names import SELECTOR, SELECTORS, TableName, dotted
 from firesteel.sql.catalogs.protocol import StoredTable
 from firesteel.sql.catalogs.travel import TRAVEL_OPTIONS, Travel, travel_of
 from firesteel.sql.formats.files import check_options
@@ -23,23 +23,12 @@ if TYPE_CHECKING:
     from firesteel.sql.catalogs.iceberg.catalog import IcebergCatalog
     from firesteel.sql.expressions.dialect import Tree
 
-_METADATA = (
-    "snapshots|history|refs|partitions|metadata_log_entries|position_deletes"
-    "|(?:all_)?(?:entries|manifests|(?:data_|delete_)?files)"
-)
-_SELECTORS = {
-    "snapshot_id": "snapshot-id",
-    "at_timestamp": "as-of-timestamp",
-    "branch": "branch",
-    "tag": "tag",
-}
-_SELECTOR = re.compile(rf"({_METADATA})|({'|'.join(_SELECTORS)})_(.+)", re.IGNORECASE)
 _TUNING = ("split-size", "lookback", "file-open-cost", "vectorization-enabled", "batch-size", "locality")
 
 
 def split_selector(name: TableName) -> tuple[TableName, str] | None:
     """A last part such as `snapshots` or `tag_v1` says what to read of the table before it."""
-    if name.namespace and _SELECTOR.fullmatch(name.table):
+    if name.namespace and SELECTOR.fullmatch(name.table):
         return TableName(name.catalog, name.namespace[:-1], name.namespace[-1]), name.table
     return None
 
@@ -62,9 +51,9 @@ class IcebergTable(StoredTable):
     def read(self, options: Mapping[str, str]) -> Relation:
         check_options(options, "Iceberg", (*TRAVEL_OPTIONS, *_TUNING))
         name = str(self.name) if self.catalog else self.name.table
-        match = _SELECTOR.fullmatch(self.selector or "")
+        match = SELECTOR.fullmatch(self.selector or "")
         if match and match[2]:
-            if options.get(key := _SELECTORS[match[2].lower()], match[3]) != match[3]:
+            if options.get(key := SELECTORS[match[2].lower()], match[3]) != match[3]:
                 raise IllegalArgumentException(
                     f"{self.selector} and {key} each choose a snapshot. Pass only one."
                 )
@@ -83,7 +72,9 @@ class IcebergTable(StoredTable):
 
             rows = metadata_table(match[1].lower(), self.table, contents)
             return rows.read_from(Source("table", f"{name}.{match[1].lower()}"))
-        return contents.relation().read_from(replace(self._source(snapshot), isLatest=travel == Travel()))
+        return restored(contents.relation(), snapshot, self.table.metadata).read_from(
+            replace(self._source(snapshot), isLatest=travel == Travel())
+        )
 
     def data_files(self, condition: "Tree") -> list[tuple[str, Relation]]:
         """The path and all the rows of each current file that may hold a row meeting the condition."""
@@ -94,17 +85,10 @@ class IcebergTable(StoredTable):
         parts = rows.parts if isinstance(rows, Rows) else contents.parts()
         return [(part.entry.file.file_path, contents.relation(only=part)) for part in parts]
 
-    def _recorded_sources(self, snapshot: Snapshot | None) -> Iterator[str | None]:
-        """Back to the last write that replaced every row. A compaction records none, and is passed."""
-        for each in ancestors_of(snapshot, self.table.metadata):
-            summary = {} if each.summary is None else each.summary.additional_properties
-            yield summary.get(SOURCES_KEY)
-            if SOURCES_KEY in summary and summary.get("total-records") == summary.get("added-records", "0"):
-                return
-
     def _source(self, snapshot: Snapshot | None) -> Source:
-        made_from = sources_from_json(self._recorded_sources(snapshot))
-        made_from = made_from or sources_from_json([self.table.properties.get(SOURCES_KEY)])
+        made_from = sources_in_snapshots(
+            each.summary or {} for each in ancestors_of(snapshot, self.table.metadata)
+        )
         source = Source("iceberg", snapshotId=snapshot and snapshot.snapshot_id, sources=made_from)
         if self.catalog is None:
             return replace(source, paths=(self.name.table,))
