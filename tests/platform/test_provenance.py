@@ -70,6 +70,8 @@ def test_spark_records_the_snapshot_that_it_read_while_the_table_moves_on(spark,
 
 
 def test_time_travel_views_joins_and_caches_on_spark(spark):
+    from pyspark.sql.connect.plan import Read
+
     table = "lake.trained.travelled"
     first, second = append(spark, table, 0, 10), append(spark, table, 10, 30)
     spark.sql(f"ALTER TABLE {table} CREATE BRANCH old AS OF VERSION {first}")
@@ -85,9 +87,10 @@ def test_time_travel_views_joins_and_caches_on_spark(spark):
     assert set(snapshots(both)) == {(table, first), (table, second)}
     added = spark.read.format("iceberg").option("start-snapshot-id", first).load(table)
     assert snapshots(added) == [(table, None)]
-    assert [(each.kind, each.table, each.snapshotId) for each in as_on_connect(both).sources()] == [
-        ("iceberg", table, None)
-    ]
+    pinned = Read(table, {"snapshot-id": str(first)})
+    for read, known in (frame, first), (both, None):  # In `both`, the pinned read is one of two.
+        told = as_on_connect(read, pinned).sources()
+        assert [(each.kind, each.table, each.snapshotId) for each in told] == [("iceberg", table, known)]
 
     cached = spark.table(table).repartition(2).cache()
     assert cached.count() == 30

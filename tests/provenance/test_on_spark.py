@@ -3,6 +3,7 @@
 import json
 
 from firesteel.core.provenance import Source
+from firesteel.engine import open_frame
 from firesteel.engine.past.sources import sources_of
 from firesteel.ml import Pipeline
 from firesteel.ml.feature import Imputer, StandardScaler, VectorAssembler
@@ -40,11 +41,14 @@ def test_files_tables_steps_and_rows_are_recorded_and_spark_loads_the_model(spar
     assert ImputerModel.load(path).getInputCol() == "x"
 
 
-def test_rows_are_counted_in_a_persisted_pass_and_before_a_stage_skips_some(spark):
+def test_rows_are_counted_in_a_persisted_pass_or_a_shuffle_and_before_a_stage_skips_some(spark):
     frame = spark.range(0, 90, 1, 2).selectExpr("if(id < 50, null, double(id)) AS x")
     assembler = VectorAssembler(inputCols=["x"], outputCol="v", handleInvalid="skip")
     stages = [assembler, StandardScaler(inputCol="v", outputCol="w"), Imputer(inputCol="x", outputCol="y")]
     assert provenanceOf(Pipeline(stages=stages).fit(frame)).rowCount == 90
+    opened = open_frame(frame)
+    assert opened.dataset([]).regroup(lambda block: [(0, 1)], lambda key, parts: sum(parts)).collect() == [2]
+    assert opened.source.tally.rows == 90
 
 
 def test_what_a_plan_hides_is_unknown(spark):

@@ -50,7 +50,8 @@ class Source:
 
     @staticmethod
     def fromDict(fields: Mapping[str, Any]) -> "Source":
-        texts = {key: str(fields[key]) for key in ("name", "catalog", "format", "note") if key in fields}
+        names = fields.keys() & {"name", "catalog", "format", "note"}
+        texts: dict[str, Any] = {key: str(fields[key]) for key in names}
         return Source(
             fields["kind"],
             snapshotId=int(fields["snapshotId"]) if "snapshotId" in fields else None,
@@ -106,5 +107,5 @@ def _parsed(text: str) -> list[Source]:
     try:
         record = json.loads(text)
         return list(map(Source.fromDict, record["sources"])) if record["version"] == VERSION else [UNKNOWN]
-    except (ValueError, LookupError, TypeError, RecursionError, OverflowError):  # Anyone may have written it.
+    except Exception:  # Anyone may have written it.
         return [UNKNOWN]

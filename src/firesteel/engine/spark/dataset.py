@@ -128,7 +128,7 @@ class SparkDataset(Dataset[B]):
         groups: int | None = None,
     ) -> "SparkDataset[C]":
         parts = self._then(worker.scattered, split)._written()
-        return _regrouped(parts, combine, groups)
+        return replace(_regrouped(parts, combine, groups), tally=self.tally)
 
     def cogroup(
         self,

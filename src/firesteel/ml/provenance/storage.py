@@ -15,7 +15,7 @@ def provenanceOf(model: Any) -> Provenance | None:
     if isinstance(model, str | os.PathLike):
         text = loaded(model, _stored)
     elif hasattr(model, "transform") and not isinstance(model, type):
-        text = (note := note_of(model)) and note.text
+        text = note.text if (note := note_of(model)) else None
     else:
         raise IllegalArgumentException(f"got a {type(model).__name__}. Pass a fitted model, or its path.")
     return None if text is None else Provenance.parse(text)

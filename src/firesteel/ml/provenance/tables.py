@@ -2,6 +2,7 @@
 
 from typing import Any, Protocol
 
+from firesteel.core.errors import StorageError
 from firesteel.core.provenance import Source
 from firesteel.core.sessions import is_connect, live_session
 from firesteel.ml.provenance.record import Provenance
@@ -57,8 +58,10 @@ class _Embedded:
     def __init__(self, source: Source) -> None:
         from firesteel.sql.catalogs.lookup import stored_table
 
-        self._stored: Any = stored_table(_quoted(source))
-        self._table = self._stored.table
+        stored: Any = stored_table(_quoted(source))
+        if not hasattr(stored, "table"):
+            raise StorageError(f"{source.table} is no longer an Iceberg table. Check the catalog's settings.")
+        self._table, self._catalog = stored.table, stored.catalog
 
     def has(self, snapshot: int) -> bool:
         return self._table.snapshot_by_id(snapshot) is not None
@@ -68,7 +71,7 @@ class _Embedded:
         return {name: ref.snapshot_id if ref.snapshot_ref_type == "tag" else None for name, ref in refs}
 
     def tag(self, name: str, snapshot: int) -> None:
-        with self._stored.catalog.calling():
+        with self._catalog.calling():
             self._table.manage_snapshots().create_tag(snapshot, name, _MILLIS).commit()
 
 

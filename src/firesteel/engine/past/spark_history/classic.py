@@ -17,6 +17,8 @@ _MOST_PATHS = 100  # Spark has replaced a pattern by all that it matches.
 def watch(frame: Any) -> Callable[[], History]:
     session, plan = frame.sparkSession, frame._jdf.queryExecution().analyzed()
     nodes = printed.nodes_of(plan.treeString())
+    if plan.p(nodes[-1].number) is None:
+        raise ValueError("a text in the plan looks like a line of it")
     steps = printed.steps_of(nodes, lambda node: plan.p(node.number).condition().sql())
     sources: dict[int, list[Source]] = {}
     tables: dict[int, tuple[Any, Any]] = {}

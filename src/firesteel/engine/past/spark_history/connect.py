@@ -1,4 +1,4 @@
-"""Through Spark Connect, which shows a plan only as text. A snapshot is known if that text names it."""
+"""Through Spark Connect, from the server's plan as text and the client's own reads."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -13,26 +13,31 @@ from firesteel.engine.past.spark_history.iceberg import MOVED, table_source
 from firesteel.sql.catalogs.names import dotted
 
 _ANALYSED = re.compile(r"^== Analyzed Logical Plan ==\n.*\n((?s:.*?))\n== Optimized", re.MULTILINE)
-_PLAIN_WORD = re.compile(r"[-+*/%<=>!]{1,3}|AND|OR|NOT|IN|LIKE|as|true|false|null|[-\d.:]+")
+_PLAIN_WORD = re.compile(r"[-+*/%<=>!]{1,3}|AND|OR|NOT|IN|LIKE|as|true|false|null|[-\d.:]+(E-?\d+)?")
 
 
 def watch(frame: Any) -> Callable[[], History]:
     before = frame._explain_string(extended=True)
     nodes = printed.nodes_of(_ANALYSED.findall(before)[0])
-    leaves, named = printed.leaves_of(nodes), list(_named_files(frame._plan))
+    leaves, reads = printed.leaves_of(nodes), list(_reads(frame._plan))
+    named = [_files(each) for each in reads if getattr(each, "_paths", None)]
     steps = printed.steps_of(nodes, lambda node: _without_texts(node.text))
 
     def finish() -> History:
         scans = _scans(before)
         # Caches and pinned frames cannot move, but a plan does not say which those are.
         later = _scans(frame._explain_string()) if any(map(any, scans.values())) else scans
+        pinned = _pinned(
+            reads, [each.text.split()[-1] for each in leaves if each.kind == "RelationV2"], scans
+        )
+        scans, later = scans | pinned, later | pinned
         return printed.history_of(nodes, steps, {n.number: _sources(n, named, scans, later) for n in leaves})
 
     return finish
 
 
 def _scans(plan: str) -> dict[str, set[int | None]]:
-    """The snapshots of each Iceberg table in the physical plan. Runtimes before 1.11 print none."""
+    """The snapshots of each Iceberg table in the physical plan. Spark 3.5's runtime prints none."""
     found: dict[str, set[int | None]] = {}
     physical = plan.rpartition("== Physical Plan ==")[2]
     for name, rest in re.findall(r"BatchScan ([^\s\[]+)\[(.*(?:\(branch=|Iceberg\w*Scan\().*)", physical):
@@ -61,14 +66,29 @@ def _sources(leaf: printed.Node, named: list[Source], scans: Any, later: Any) ->
     return files or [Source("unknown", note="Spark Connect does not say")]
 
 
-def _named_files(plan: Any) -> Iterator[Source]:
+def _reads(plan: Any) -> Iterator[Any]:
     waiting, seen = [plan], set()
     while waiting:
         if id(node := waiting.pop()) not in seen:
             seen.add(id(node))
             waiting += (each for each in reversed(vars(node).values()) if hasattr(each, "_plan_id"))
-            if type(node).__name__ == "DataSource" and node._paths:
-                yield Source("files", format=(node._format or "parquet").lower(), paths=tuple(node._paths))
+            if type(node).__name__ in ("DataSource", "Read"):
+                yield node
+
+
+def _files(read: Any) -> Source:
+    return Source("files", format=(read._format or "parquet").lower(), paths=tuple(read._paths))
+
+
+def _pinned(reads: list[Any], tables: list[str], scans: Any) -> dict[str, set[int | None]]:
+    """The tables whose every occurrence in the plan is a read by full name with the option snapshot-id."""
+    found: dict[str, list[int]] = {}
+    for read in reads:
+        is_named = type(read).__name__ == "Read"
+        names, options = ([read.table_name], read.options) if is_named else (read._paths, read._options)
+        if names and (snapshot := {k.lower(): v for k, v in (options or {}).items()}.get("snapshot-id")):
+            found.setdefault(names[0], []).append(int(snapshot))
+    return {name: set(ids) for name, ids in found.items() if name in scans and len(ids) == tables.count(name)}
 
 
 def _without_texts(condition: str) -> str:
