@@ -88,7 +88,8 @@ RECIPES = {
         f.Bucketizer(inputCol="x", outputCol="b", splits=[-9, 0, 1, 9], handleInvalid="keep"),
         f.RareCategoryGrouper(inputCol="town", outputCol="common", topK=2),
         f.StringIndexer(inputCols=["common", "b"], outputCols=["t", "i"], handleInvalid="keep"),
-        joined("t", "i", "small"),
+        f.StringIndexer(inputCol="t", outputCol="again"),
+        joined("again", "i", "small"),
         KMeans(k=3),
     ],
     "formula": lambda: [

@@ -120,7 +120,7 @@ class Scorer:
         """A dict for a dict, a list for a list of them, and a table for a pandas, Polars or Arrow table."""
         if type(rows) is dict:
             try:
-                values = self._pick(rows)
+                values: Sequence[Any] = self._pick(rows)
                 program = self._by_classes[tuple(map(type, values))]
             except KeyError:
                 pass

@@ -53,8 +53,8 @@ def alone(values: Any) -> Block:
     return Block({"": values}, KEY)
 
 
-def cells_of(group: Dense, tape: Tape) -> Traced:
-    """As one row."""
+def cells_of(group: Any, tape: Tape) -> Traced:
+    """A `Dense` group, as one row."""
     one = Traced(tape, np.empty(0, np.int64))
     return Traced(tape, np.concatenate([one.places, *map(one.places_of, group.columns)])[None, :])
 
@@ -67,9 +67,9 @@ def fetching(column: Any, tape: Tape) -> Fetch:
         return lambda registers, objects: column_of([objects[column.place]], column.field)
     if isinstance(column, Traced):
         places, dtype = column.places.copy(), column.kind.to_pandas_dtype()
-        if column.kind == pa.float64():
-            return lambda registers, objects: registers[places]
-        return lambda registers, objects: pa.array(registers[places].astype(dtype))
+        if column.in_arrow:
+            return lambda registers, objects: pa.array(registers[places].astype(dtype))
+        return lambda registers, objects: registers[places].astype(dtype, copy=False)
     if isinstance(column, Matrix):
         groups = [_fetching_group(group, tape) for group in column.groups]
         return lambda *row: replace(column, groups=tuple(fetch(*row) for fetch in groups))

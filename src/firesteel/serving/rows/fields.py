@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from firesteel.core.arrays import Array
 from firesteel.core.groups import Dense
 from firesteel.core.matrix import Matrix
 from firesteel.core.schema import Field, is_vector
@@ -62,7 +61,7 @@ def _checked(number: Traced, kind: pa.DataType, takes_nan: bool) -> Traced:
 def _packing(places: list[int], first: int) -> Step:
     pack, pick, start = struct.Struct(f"{len(places)}d").pack_into, getter(places), 8 * first
 
-    def step(registers: Array, objects: list[Any]) -> None:
+    def step(registers: Any, objects: list[Any]) -> None:
         try:
             pack(registers, start, *pick(objects))
         except struct.error:
@@ -74,7 +73,7 @@ def _packing(places: list[int], first: int) -> Step:
 def _packing_vector(place: int, name: str, width: int, first: int) -> Step:
     pack = struct.Struct(f"{width}d").pack_into
 
-    def step(registers: Array, objects: list[Any]) -> bool:
+    def step(registers: Any, objects: list[Any]) -> bool:
         if type(cells := objects[place]) is list:
             pack(registers, 8 * first, *cells)
         elif len(vector := as_vector(cells, name)) == width:

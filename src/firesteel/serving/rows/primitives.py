@@ -1,7 +1,7 @@
 """What each `primitive` records for one row. Stages are built from these and NumPy, and have no form here."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,8 @@ def _matrix(tape: Tape, block: Block, name: str) -> Matrix:
     if width > _WIDEST_LOADED:
         place = tape.keep(lambda *row: alone(fetch(*row)).matrix("").to_sparse())
         tape.work.append(lambda _, objects: objects[place].width != width)
-        return Matrix(1, (Entries(lambda _, objects: objects[place], width),), layout="sparse")
+        entries: Any = Entries(lambda _, objects: objects[place], width)
+        return Matrix(1, (entries,), layout="sparse")
     return _from_dense(tape, loaded(tape, lambda *row: alone(fetch(*row)).matrix("").to_dense(), 1, width))
 
 
@@ -84,7 +85,7 @@ def _to_dense(tape: Tape, matrix: Matrix) -> Traced:
 
 
 def _dot(tape: Tape, matrix: Matrix, weights: Array) -> Traced:
-    (centre, scale), total, held = matrix.pending(), cleared(tape, 1, weights.shape[1]), []
+    (centre, scale), total, held = matrix.pending(), cleared(tape, 1, weights.shape[1]), list[Traced]()
     for group, span in matrix.spans():
         own = np.ascontiguousarray(weights[span] * scale[span, None])
         if isinstance(group, OneHot):
@@ -96,7 +97,7 @@ def _dot(tape: Tape, matrix: Matrix, weights: Array) -> Traced:
             held.append(product - centre[span] @ own)
         else:
             add_rows(total, cells_of(group, tape) - centre[span], np.arange(group.width), own)
-    return sum(held, total)
+    return reduce(np.add, held, total)
 
 
 def _sparse_product(group: Entries, weights: Array, *row: Any) -> Array:
@@ -119,9 +120,8 @@ def _walked(tape: Tape, walker: Walker, matrix: Matrix, roots: Array, depth: int
     sources, count = _cells(tape, matrix, walker.slots).places.ravel(), values.shape[1] + len(roots)
     room = tape.fresh(1, count + len(sources) + 1)
     given = (walker.steps, walker.bits, walker.categorical, roots.astype(np.int64), depth, values, sources)
-    given += (int(room[0, 0]),)
-    walk = walk_row.entry(*given, np.empty(0))
-    tape.work.append(lambda registers, objects: walk(*given, registers))
+    walk = partial(walk_row.entry(*given, 0, np.empty(0)), *given, room.item(0))
+    tape.work.append(lambda registers, objects: walk(registers))
     return Traced(tape, room[:, :count])
 
 
@@ -140,10 +140,11 @@ def _take(tape: Tape, table: Array, rows: Any, mode: str = "raise") -> Traced:
 def _filled(tape: Tape, block: Block, source: Field, filler: pa.Scalar, missing: float) -> Traced:
     if pa.types.is_decimal(source.type):
         raise Untraceable
-    values = np.where(gaps(block, source.name, missing), filler.as_py(), block.numbers(source.name))
+    values: Any = np.where(gaps(block, source.name, missing), filler.as_py(), block.numbers(source.name))
     if source.type == pa.int64():
         (values * values < 2.0**106).all()  # A register would round a larger one.
-    return Traced(tape, values.places, source.type)
+    values.kind, values.in_arrow = source.type, source.type != pa.float64()
+    return values
 
 
 def _labelled(tape: Tape, places: Traced, nulls: None, labels: pa.Array) -> Plain:
@@ -184,7 +185,7 @@ FORMS: dict[Any, Callable[..., Any]] = {
     ),
     Matrix._with_fixed_layout: lambda tape, matrix: matrix,  # A result is the same list in any layout.
     Walker.sums: _sums,
-    Walker.ends: lambda tape, *walk: _walked(tape, *walk, np.empty((0, 0))),
+    Walker.ends: partial(_walked, values=np.empty((0, 0))),
     Known.find: lambda tape, known, *column: looked_up(tape, Known.find, known, known.values, *column),
     find_labels: lambda tape, labels, *column: looked_up(tape, find_labels, labels, labels.texts, *column),
     as_indices: lambda tape, values, size: np.where(is_index(values, size), values, size),

@@ -33,8 +33,8 @@ class Tape:
 
     def mark(self) -> Callable[[], None]:
         """A function that forgets all that is recorded from now on."""
-        counts, lists = (self.objects, self.size), (self.initial, self.tables, self.early, self.work)
-        lengths = list(map(len, lists))
+        lists: list[list[Any]] = [self.initial, self.tables, self.early, self.work]
+        counts, lengths = (self.objects, self.size), list(map(len, lists))
 
         def rewind() -> None:
             self.objects, self.size = counts

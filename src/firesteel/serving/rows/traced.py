@@ -44,15 +44,21 @@ _LOGIC = {np.bitwise_and, np.bitwise_or, np.invert}
 _NEUTRAL = {np.subtract: 0.0, np.multiply: 1.0}
 
 
-class Traced(NDArrayOperatorsMixin):
+_Operators: Any = NDArrayOperatorsMixin  # With this base, type checkers let a stand-in pass for an array.
+
+
+class Traced(_Operators):
     """`places` holds each item's register, so indexing and broadcasting cost nothing when a row is scored.
 
     A truth that Python asks for is assumed, and guarded. The assumption is that of a check on a good row.
     """
 
+    usually = False  # what is assumed of it
+    in_arrow = False  # whether the real one is Arrow's array rather than NumPy's
+
     def __init__(self, tape: Tape, places: Array, kind: pa.DataType = pa.float64()) -> None:  # noqa: B008
         self.tape, self.places, self.kind = tape, np.asarray(places), kind
-        self.shape, self.ndim, self.usually = self.places.shape, self.places.ndim, False
+        self.shape, self.ndim = self.places.shape, self.places.ndim
 
     def _at(self, places: Array) -> "Traced":
         return Traced(self.tape, places, self.kind)
@@ -68,7 +74,7 @@ class Traced(NDArrayOperatorsMixin):
 
     def expect(self, truth: bool) -> bool:
         """A row in which any item is otherwise goes to the block path."""
-        truths = self if self.kind == pa.bool_() else self != 0
+        truths: Any = self if self.kind == pa.bool_() else self != 0
         self.tape.emit(m.EXPECT, 0, truths.places, self.places_of(truth))
         return truth
 
@@ -140,7 +146,7 @@ class Traced(NDArrayOperatorsMixin):
         if method != "__call__" or not is_exact or (ufunc in _LOGIC) != is_logic:
             raise Untraceable
         if ufunc in _DERIVED:
-            result = _DERIVED[ufunc](*operands)
+            result: Traced = _DERIVED[ufunc](*operands)
         elif ufunc in _NEUTRAL and _is_all(operands[1], _NEUTRAL[ufunc]):
             result = self._at(np.broadcast_arrays(self.places, operands[1])[0].copy())
         elif ufunc in _INSTRUCTIONS:
