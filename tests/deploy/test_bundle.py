@@ -91,3 +91,20 @@ def test_the_cache_follows_content_and_forgets_what_is_unused(tmp_path, monkeypa
 def test_a_wrong_command_gets_one_line(firesteel, arguments, message):
     done = firesteel("bundle", *arguments)
     assert done.returncode == 1 and message in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_a_driver_gets_the_installed_extras():
+    assert {"duckdb", "matplotlib"} <= {name.partition("/")[0] for name in package_files([], full=True)}
+
+
+def test_a_container_uses_shipped_kernels_and_keeps_new_ones_in_its_own_folder(python, tmp_path):
+    (tmp_path / "shipped.py").write_text(
+        "from firesteel.core.jit import kernel\n@kernel\ndef twice(x):\n    return 2 * x"
+    )
+    code = "from shipped import twice; twice({}); print(len(twice.dispatcher().stats.cache_hits))"
+    assert python("-c", code.format(1)).stdout == "0\n"
+    shipped = {path: path.read_bytes() for path in tmp_path.glob("__pycache__/*.nb?")}
+    container = {"CONTAINER_ID": "container_1", "LOCAL_DIRS": f"{tmp_path}/disk 1,{tmp_path}/disk 2"}
+    hits = [python("-c", code.format(value), **container).stdout for value in (1, 1.5, 1.5)]
+    assert hits == ["1\n", "0\n", "1\n"]
+    assert shipped == {path: path.read_bytes() for path in tmp_path.glob("__pycache__/*.nb?")}

@@ -35,9 +35,9 @@ _KNOWN: list[tuple[str, type[FiresteelError], str]] = [
         "YARN killed an executor for its memory ({}). Raise spark.executor.memoryOverhead.",
     ),
     (
-        r"Required (executor memory .* is above the max threshold \(\d+ MB\))",
+        r"Required (executor memory .* is above the max threshold \(\d+ MB)\)",
         FiresteelError,
-        "the {} of a YARN container. Lower the executors' memory or cores.",
+        "the {}) of a YARN container. Lower the executors' memory or cores.",
     ),
 ]
 

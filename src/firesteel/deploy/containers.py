@@ -1,5 +1,6 @@
 """Room for Python in YARN's containers. Our arrays lie outside the heap, and YARN kills what is too big."""
 
+import re
 import sys
 from collections.abc import Mapping
 
@@ -76,8 +77,9 @@ def _jvm_share(settings: Mapping[str, str], role: str) -> int:
 
 
 def _megabytes(settings: Mapping[str, str], key: str, default: str) -> int:
-    text = settings.get(key, default).strip()
-    return int(text) if text.isdecimal() else parse_size(text, key) >> 20
+    if whole := re.fullmatch(r"(\d+)(b?)", text := settings.get(key, default).strip().lower()):
+        return int(whole[1]) >> (20 if whole[2] else 0)
+    return parse_size(text, key) >> 20
 
 
 def _number(settings: Mapping[str, str], key: str, default: float) -> float:

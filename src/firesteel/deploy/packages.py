@@ -20,7 +20,7 @@ from firesteel.core.errors import IllegalArgumentException, shown
 # Only the embedded DataFrame and the terminal use these.
 _DRIVER_ONLY = {"duckdb", "packaging", "rich", "sqlglot", "typer"}
 # What a driver on real Spark may use, if it is installed. There, Spark itself reads Iceberg.
-_DRIVER_EXTRAS = ("atlas", "hdfs", "mlflow", "plot")
+_DRIVER_EXTRAS = ("atlas", "hdfs", "kerberos", "mlflow", "plot")
 # Spark brings its own, which must match its JVM.
 _SPARK = {"py4j", "pyspark"}
 _NEVER_IMPORTED = re.compile(

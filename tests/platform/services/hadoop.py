@@ -106,6 +106,6 @@ def running_cluster(folder: Path, kdc: Kdc) -> Iterator[Cluster]:
         names.wait_for_log("NameNode RPC up")
         data.wait_for_log("Successfully sent block report")
         cluster.python(_LAYOUT, "hdfs")
-        node.wait_for_log("Registered with ResourceManager")
         manager.wait_for_log("Transitioned to active state")
+        node.wait_for_log("Registered with ResourceManager")
         yield cluster

@@ -6,7 +6,7 @@ from xml.sax.saxutils import escape
 
 from tests.platform.services.jars import spark_jars
 from tests.platform.services.kerberos import Kdc
-from tests.platform.services.process import HOST, free_ports
+from tests.platform.services.process import HOST, free_port
 
 ANY_PORT = f"{HOST}:0"
 LOGGING = """\
@@ -18,7 +18,7 @@ log4j.appender.out.layout.ConversionPattern=%d{HH:mm:ss} %p %c{1}: %m%n
 
 
 def write_settings(folder: Path, kdc: Kdc) -> None:
-    namenode, *yarn_addresses = (f"localhost:{port}" for port in free_ports(5))
+    namenode, *yarn_addresses = (f"localhost:{free_port()}" for _ in range(5))
     files = {
         "core-site": _core(folder, kdc, namenode),
         "hdfs-site": _hdfs(kdc),

@@ -3,6 +3,7 @@
 import contextlib
 import ipaddress
 import os
+import random
 import shutil
 import signal
 import socket
@@ -21,16 +22,14 @@ LIGHT_JVM = [
     "-XX:-UsePerfData",
     "-Djava.net.preferIPv4Stack=true",
 ]
-
-
-def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        held = [stack.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
-        return [server.getsockname()[1] for server in held]
+# Below the ports that the kernel gives out, one of which could be taken before a slow server binds it.
+_unused_ports = random.SystemRandom().sample(range(21000, 32000), 11000)
 
 
 def free_port() -> int:
-    return free_ports(1)[0]
+    while True:
+        with contextlib.suppress(OSError), socket.create_server((HOST, port := _unused_ports.pop())):
+            return port
 
 
 def java_home() -> Path:
