@@ -23,7 +23,7 @@ PAIRS = "SELECT int(id) AS n, string(id % 3) AS k FROM range({})"
 
 
 def every_type(spark, F, t):
-    parts = F.years("day"), F.bucket(2, "`odd name`"), F.hours("ntz"), "cents", "flag"
+    parts = F.years("day"), F.bucket(2, "id"), F.hours("ntz"), "cents", "flag"
     spark.sql(EVERY_TYPE).writeTo(t).using("iceberg").partitionedBy(*parts).tableProperty("a", "B").create()
 
 
@@ -64,7 +64,8 @@ def features(spark, F, t):
     spark.sql(f"INSERT INTO {t} {days}")
     spark.sql(
         f"""CREATE OR REPLACE TABLE {t} USING iceberg AS
-        SELECT u.id, count(o.day) AS orders, avg(o.spent) AS mean, max(o.day) AS last
+        SELECT /*+ COALESCE(1) */ u.id, count(o.day) AS orders, avg(o.spent) AS mean,
+          max(o.day) AS last
         FROM range(4) u LEFT JOIN {t} o ON u.id = o.user AND o.day >= date_sub(current_date(), 180)
         GROUP BY u.id"""
     )

@@ -3,10 +3,13 @@
 import signal
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import pytest
+from pyiceberg.exceptions import CommitFailedException, CommitStateUnknownException
 
 from firesteel.core.errors import AnalysisException
+from firesteel.sql.catalogs.iceberg.hadoop import HadoopCatalog
 from firesteel.sql.catalogs.iceberg.writing import commits
 from tests.catalogs.writes.conftest import folder_of, opened, rows_of
 
@@ -57,11 +60,11 @@ def test_real_processes(lake, tmp_path):
 @pytest.fixture
 def before_next_commit(monkeypatch):
     def arrange(action):
-        def delayed(*args, **options):
+        def delayed(*args):
             monkeypatch.undo(), action()
-            commits.commit(*args, **options)
+            commits._send(*args)
 
-        monkeypatch.setattr(commits, "commit", delayed)
+        monkeypatch.setattr(commits, "_send", delayed)
 
     return arrange
 
@@ -93,7 +96,8 @@ def test_only_a_write_in_the_way_fails(lake, tmp_path, before_next_commit, write
     else:
         with pytest.raises(AnalysisException, match="Nothing was written"):
             eval(f"writer.{write}", {"writer": writer})
-        assert len(after["files"] ^ set(folder_of(tmp_path).rglob("*.*"))) == 1  # its one data file
+        gone = after["files"] ^ set(folder_of(tmp_path).rglob("*.*"))  # its data, manifests and their list
+        assert gone < after["files"] and {path.suffix for path in gone} == {".parquet", ".avro"}
     assert rows_of(lake.table("t")) == (left or after["rows"])
 
 
@@ -118,3 +122,18 @@ def test_a_failing_query_leaves_no_files(lake, tmp_path):
     with pytest.raises(ValueError, match="does not fit"):
         rows.writeTo("t").option("target-file-size-bytes", 1).append()
     assert set(folder_of(tmp_path).rglob("*.*")) == before
+
+
+@pytest.mark.parametrize("fault", [CommitFailedException, CommitStateUnknownException, ConnectionResetError])
+def test_a_commit_whose_answer_is_lost_stands_once(lake, monkeypatch, fault):
+    def unanswered(*args):
+        commit(*args)
+        raise fault
+
+    lake.range(1).writeTo("t").create()
+    commit = HadoopCatalog.commit_table
+    monkeypatch.setattr(HadoopCatalog, "commit_table", unanswered)
+    doubt = pytest.raises(OSError, match="The write stands if .* has the snapshot")
+    with nullcontext() if fault is CommitFailedException else doubt:
+        lake.range(1, 2).writeTo("t").append()
+    assert rows_of(lake.table("t")) == [(0,), (1,)]

@@ -11,6 +11,7 @@ from firesteel.sql.catalogs.definitions import TableExists, WriteConflict
 from firesteel.sql.catalogs.iceberg.writing.drafts import Draft
 from firesteel.sql.catalogs.iceberg.writing.snapshots import Change, changed_files
 from firesteel.sql.catalogs.names import TableName
+from firesteel.sql.catalogs.protocol import CatalogError
 
 _RETRY_SECONDS = 60
 _REFUSALS = (exceptions.CommitFailedException, exceptions.TableAlreadyExistsError)
@@ -31,12 +32,14 @@ def commit(draft: Draft, change: Change, base_id: int | None, *, has_rows: bool 
     )
     try:
         for attempt in attempts:
-            with attempt, draft.catalog.calling():
-                table = draft.table if attempt.retry_state.attempt_number == 1 else _reloaded(draft)
-                if table is not draft.table and table.snapshot_by_id(change.snapshot_id):
-                    return  # Only the answer was lost.
-                _check(draft, table, change, base_id)
-                table._do_commit(_updates(draft, table, change, has_rows), _requirements(draft, table))
+            with attempt:
+                table = _reloaded(draft)
+                if table.snapshot_by_id(change.snapshot_id):
+                    return  # Only the answer to the last attempt was lost.
+                with draft.catalog.calling():
+                    _check(draft, table, change, base_id)
+                    updates = _updates(draft, table, change, has_rows)
+                _send(draft, table, updates, change.snapshot_id)
     except AnalysisException as error:
         if not isinstance(error, StorageError):  # After a lost connection, the commit may stand.
             change.files.discard()
@@ -44,11 +47,17 @@ def commit(draft: Draft, change: Change, base_id: int | None, *, has_rows: bool 
     except tenacity.RetryError:
         change.files.discard()
         raise _conflict(draft, f"refused every commit for {_RETRY_SECONDS} s") from None
+
+
+def _send(draft: Draft, table: Table, updates: tuple[Any, ...], snapshot_id: int) -> None:
+    doubt = f"The write stands if {shown(str(draft.name), 200)} has the snapshot {snapshot_id}."
+    try:
+        with draft.catalog.calling():
+            table._do_commit(updates, _requirements(draft, table))
     except exceptions.CommitStateUnknownException:
-        raise StorageError(
-            f"{draft.catalog} did not say whether the write to {shown(str(draft.name), 200)} was committed. "
-            f"Look for {change.snapshot_id} among the table's snapshots before you write again."
-        ) from None
+        raise CatalogError(f"{draft.catalog} failed during the commit. {doubt}") from None
+    except CatalogError as error:
+        raise CatalogError(f"{error} {doubt}") from None
 
 
 def _reloaded(draft: Draft) -> Table:

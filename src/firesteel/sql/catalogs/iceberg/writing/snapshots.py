@@ -69,7 +69,7 @@ class Change:
             metadata.format_version, output, self.snapshot_id, parent_id, sequence, "deflate"
         ) as writer:
             writer.add_manifests(manifests)
-        operation = Operation.OVERWRITE if self.overwrite and parent else Operation.APPEND
+        operation = Operation.OVERWRITE if self.overwrite else Operation.APPEND
         summary = Summary(operation, **{**self.notes, **totals.build()})
         return Snapshot(
             snapshot_id=self.snapshot_id,

@@ -69,7 +69,7 @@ class Target:
         if rows and definition.provider != "iceberg" and self.name.catalog == SESSION:
             options = {**options, **{_NOTE + key: text for key, text in column_notes(rows.schema).items()}}
         try:
-            self._write(draft, rows, "everything", True, options)
+            self._write(draft, rows, "nothing" if draft.is_new else "everything", True, options)
         except commits.TableExists:
             if if_exists != "ignore":
                 raise
