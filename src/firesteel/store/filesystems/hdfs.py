@@ -54,6 +54,8 @@ class NativeHdfs(Handler):
         text = str(error)
         if remote := re.match(r'\w*RPCError\("[\w.]*?([\w$]+)", "(.*?)(\\n|"\)$)', text):
             text = f"{remote[1]}: {remote[2]}".replace('\\"', '"')
+        elif security := re.match(r'GSSAPIError\(.*, "(.*)"\)$', text):
+            text = f"Kerberos failed: {security[1]}"
         return OSError(text)
 
 
