@@ -18,9 +18,10 @@ from firesteel.cli.inspecting import description
 from firesteel.core.errors import IllegalArgumentException, StorageError
 from firesteel.core.provenance import Source, sources_from_json, sources_to_json
 from firesteel.engine.past.sources import sources_of
-from firesteel.ml import Pipeline, PipelineModel
+from firesteel.ml import Pipeline, PipelineModel, Transformer
 from firesteel.ml.evaluation import RegressionEvaluator
 from firesteel.ml.feature import Imputer, ImputerModel, SQLTransformer, VectorAssembler
+from firesteel.ml.param import Param, Params
 from firesteel.ml.provenance import notice, provenanceOf, trainingSnapshot
 from firesteel.ml.provenance.masking import masked_sql
 from firesteel.ml.regression import LinearRegression, LinearRegressionModel
@@ -195,6 +196,19 @@ def test_a_silent_catalog_does_not_hold_up_a_save(session, tmp_path, monkeypatch
 )
 def test_what_may_be_a_credential_is_masked(sql):
     assert "hunter2" not in masked_sql(sql)
+
+
+def test_a_users_own_stage_does_not_leak_its_password():
+    class Lookup(Transformer):
+        password = Param(Params._dummy(), "password", "")
+        url = Param(Params._dummy(), "url", "")
+
+        def _transform(self, dataset):
+            return dataset
+
+    lookup = Lookup()._set(password="hunter2", url="https://me:hunter2@db/x")
+    model = Pipeline(stages=[lookup, Imputer(inputCol="x", outputCol="y")]).fit(TABLE)
+    assert provenanceOf(model).params[0]["params"] == {"password": "***", "url": "https://***@db/x"}
 
 
 def test_ordinary_values_are_kept():

@@ -14,11 +14,9 @@ from firesteel import __version__
 from firesteel.core.errors import FiresteelError
 from firesteel.core.history import History
 from firesteel.core.provenance import Source
-from firesteel.core.secrets import HIDDEN, is_secret
 from firesteel.core.spark_schema import type_to_json
-from firesteel.ml.provenance.masking import masked_name, masked_sql, plain_value
+from firesteel.ml.provenance.masking import masked_name, masked_parameter, masked_sql, plain_value
 from firesteel.ml.provenance.record import Provenance
-from firesteel.ml.util.classes import is_built_in
 from firesteel.ml.util.training import Facts
 
 _MOST_STEPS, _MOST_NAMES = 1000, 10
@@ -61,10 +59,8 @@ def _params(kind: type, defaults: Mapping[Any, Any], chosen: Mapping[Any, Any]) 
     # The default output is named after the stage's uid, which differs from run to run.
     values = {key.name: value for key, value in defaults.items() if key.name != "outputCol"}
     for name, value in sorted((values | {key.name: value for key, value in chosen.items()}).items()):
-        if name == "statement" and isinstance(value, str):
-            yield name, masked_sql(value)
-        elif name not in ("estimatorParamMaps", "checkpointDir", "stages"):
-            yield name, HIDDEN if is_secret(name) and not is_built_in(kind) else plain_value(value)
+        if name not in ("estimatorParamMaps", "checkpointDir", "stages"):
+            yield name, masked_parameter(kind, name, value)
 
 
 def _steps(history: History) -> list[dict[str, Any]]:

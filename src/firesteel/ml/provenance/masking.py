@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from firesteel.core.secrets import HIDDEN, is_secret, redacted
+from firesteel.ml.util.classes import is_built_in
 
 _MOST_CHARACTERS, _MOST_ITEMS = 4000, 1000
 _TOKEN = re.compile(
@@ -68,6 +69,13 @@ def _shown(token: re.Match[str], in_call: bool, is_guarded: bool) -> str:
 def masked_name(name: str) -> str:
     """A column without an alias is named after its expression, with the key or the salt that is in it."""
     return re.sub(r"(?is)\b(\w{0,40}crypt\w{0,40}|sha\d?|md5|hmac\w{0,40})\(.*", rf"\1({HIDDEN})", name)
+
+
+def masked_parameter(kind: type, name: str, value: Any) -> Any:
+    """A user's own stage may hold a credential, and so may a path or a statement."""
+    if is_secret(name) and not is_built_in(kind):
+        return HIDDEN
+    return masked_sql(value) if name == "statement" and isinstance(value, str) else plain_value(value)
 
 
 def plain_value(value: Any) -> Any:
