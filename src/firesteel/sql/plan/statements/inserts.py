@@ -72,4 +72,4 @@ def _replacing(tree: Tree, fixed: dict[str, Tree]) -> Replacing:
     equal = (
         exp.NullSafeEQ(this=exp.column(name, quoted=True), expression=value) for name, value in fixed.items()
     )
-    return reduce(lambda one, other: exp.And(this=one, expression=other), equal, exp.true())
+    return reduce(Column.__and__, map(Column, equal))._tree

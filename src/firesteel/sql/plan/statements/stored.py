@@ -55,7 +55,8 @@ def table_and_columns(tree: Tree) -> tuple[Tree, list[Tree]]:
 def _definition(tree: Tree) -> tuple[Definition, list[Tree]]:
     """Also the columns that PARTITIONED BY adds, by giving them a type."""
     found: dict[str, Any] = {}
-    properties, typed = {}, []
+    properties = {}
+    typed: list[Tree] = []
     for clause in tree.args["properties"].expressions if tree.args.get("properties") else ():
         match clause:
             case exp.FileFormatProperty() if not clause.args.get("hive_format"):

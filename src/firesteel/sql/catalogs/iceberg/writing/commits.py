@@ -1,10 +1,14 @@
 """The one commit of a write. If another came first, it is tried again on top of that, unless they clash."""
 
+# PyIceberg's models take their fields by name, and mypy knows only the aliases.
+# mypy: disable-error-code="call-arg"
+
 from typing import Any
 
 import tenacity
 from pyiceberg import exceptions
 from pyiceberg.table import Table, update
+from pyiceberg.table.refs import SnapshotRefType
 
 from firesteel.core.errors import AnalysisException, StorageError, shown
 from firesteel.sql.catalogs.definitions import TableExists, WriteConflict
@@ -103,7 +107,7 @@ def _updates(draft: Draft, table: Table, change: Change, has_rows: bool) -> tupl
     snapshot = change.snapshot(metadata, None if draft.is_replaced else metadata.current_snapshot())
     retention = main.model_dump(exclude={"snapshot_id", "snapshot_ref_type"}) if main else {}
     head = update.SetSnapshotRefUpdate(
-        ref_name="main", type="branch", snapshot_id=change.snapshot_id, **retention
+        ref_name="main", type=SnapshotRefType.BRANCH, snapshot_id=change.snapshot_id, **retention
     )
     return (*draft.updates, update.AddSnapshotUpdate(snapshot=snapshot), head)
 

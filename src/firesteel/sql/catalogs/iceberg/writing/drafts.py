@@ -1,5 +1,8 @@
 """A table as a write will leave it, before any rows: loaded, created or replaced, but not yet committed."""
 
+# PyIceberg's models take their fields by name, and mypy knows only the aliases.
+# mypy: disable-error-code="call-arg"
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -53,7 +53,7 @@ class Metrics:
         for place, (field, mode, length) in enumerate(self._leaves):
             chunks = [group.column(place) for group in groups]
             values = {"column_sizes": sum(chunk.total_compressed_size for chunk in chunks)}
-            parts = [chunk.statistics for chunk in chunks] if mode != "none" else [None]
+            parts: list[Any] = [chunk.statistics for chunk in chunks] if mode != "none" else [None]
             if all(part is not None for part in parts):
                 values |= {"value_counts": len(table), "null_value_counts": sum(p.null_count for p in parts)}
                 if isinstance(field.field_type, types.FloatType | types.DoubleType):
@@ -80,7 +80,7 @@ def column_of(table: pa.Table, schema: Schema, field_id: int) -> pa.ChunkedArray
     return column
 
 
-def _bounds(kind: types.IcebergType, parts: list[Any], length: int | None) -> dict[str, Any]:
+def _bounds(kind: Any, parts: list[Any], length: int | None) -> dict[str, Any]:
     def value(raw: Any) -> Any:
         if isinstance(kind, types.DecimalType):
             return unscaled_to_decimal(

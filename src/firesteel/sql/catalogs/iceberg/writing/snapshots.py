@@ -1,5 +1,8 @@
 """A new snapshot: its manifests, their list and its summary."""
 
+# PyIceberg's models take their fields by name, and mypy knows only the aliases.
+# mypy: disable-error-code="call-arg"
+
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -63,7 +66,7 @@ class Change:
             for entry in gone:
                 totals.remove_file(entry.data_file, schema, specs[old.partition_spec_id])
 
-        sequence, parent_id = metadata.next_sequence_number(), parent and parent.snapshot_id
+        sequence, parent_id = metadata.next_sequence_number(), parent.snapshot_id if parent else None
         output = self.files.new_metadata(f"snap-{self.snapshot_id}-1-{uuid.uuid4()}.avro")
         with manifest.write_manifest_list(
             metadata.format_version, output, self.snapshot_id, parent_id, sequence, "deflate"
@@ -76,7 +79,7 @@ class Change:
             parent_snapshot_id=parent_id,
             sequence_number=sequence,
             manifest_list=output.location,
-            summary=update_snapshot_summaries(summary, parent and parent.summary),
+            summary=update_snapshot_summaries(summary, parent.summary if parent else None),
             schema_id=metadata.current_schema_id,
         )
 
