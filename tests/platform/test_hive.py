@@ -168,6 +168,25 @@ def test_files_from_before_a_change_of_type_and_from_a_union(hive, client, tmp_p
         hive.table(register(client, tmp_path, ["n bigint"])).collect()
 
 
+def test_what_the_metastore_refuses(hive):
+    with pytest.raises(AnalysisException, match="CREATE NAMESPACE"):
+        hive.range(1).writeTo("refusing.t").using("iceberg").create()
+    for _ in range(2):
+        hive.sql("CREATE DATABASE IF NOT EXISTS refusing")
+    hive.range(1).writeTo("refusing.t").using("iceberg").create()
+    with pytest.raises(AnalysisException, match="refusing"):
+        hive.sql("DROP DATABASE refusing")
+    with (
+        pytest.raises(AnalysisException, match="failed: partition keys can not be changed"),
+        Metastore() as client,
+    ):
+        record = client.get_table("refusing", "t")
+        record.partitionKeys = [ttypes.FieldSchema("day", "int")]
+        client.alter_table("refusing", "t", record)
+    for statement in ("DROP TABLE refusing.t", "DROP DATABASE refusing", "DROP DATABASE IF EXISTS refusing"):
+        hive.sql(statement)
+
+
 def test_headers_and_footers_are_no_rows(hive, client, tmp_path):
     for number in range(2):
         (tmp_path / str(number)).write_text(f"name\n{number}\ntotal\n")

@@ -33,7 +33,7 @@ class HiveCatalog(Catalog):
         if len(name.namespace) != 1:  # such as db.table.snapshots
             return self.iceberg.find(name)
         record = None
-        with self._metastore.connected() as client, suppress(NoSuchObjectException):
+        with self._metastore as client, suppress(NoSuchObjectException):
             record = client.get_table_req(GetTableRequest(*name.identifier)).table
         if record is None:
             return self.iceberg.find(name) if catalog_settings(SESSION) else None
@@ -42,11 +42,11 @@ class HiveCatalog(Catalog):
         return HiveTable(TableName(SESSION, (record.dbName,), record.tableName), record, self._metastore)
 
     def namespaces(self, parent: Namespace = ()) -> list[Namespace]:
-        with self._metastore.connected() as client:
+        with self._metastore as client:
             return [] if parent else [(name,) for name in sorted(client.get_all_databases())]
 
     def tables(self, namespace: Namespace) -> list[str]:
         if len(namespace) != 1:
             return []
-        with self._metastore.connected() as client:
+        with self._metastore as client:
             return sorted(client.get_all_tables(namespace[0]))

@@ -2,17 +2,17 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Mapping
 from importlib.util import find_spec
+from threading import get_ident
 from typing import Any
 from urllib.parse import urlsplit
 
 from hive_metastore.ThriftHiveMetastore import Client
-from hive_metastore.ttypes import MetaException
+from hive_metastore.ttypes import AlreadyExistsException, NoSuchObjectException
 from thrift.protocol.TBinaryProtocol import TBinaryProtocolAccelerated
 from thrift.protocol.TProtocol import TProtocolException
-from thrift.Thrift import TApplicationException
+from thrift.Thrift import TException
 from thrift.transport.TSocket import TSocket
 from thrift.transport.TTransport import TBufferedTransport, TSaslClientTransport, TTransportException
 
@@ -24,6 +24,7 @@ from firesteel.sql.refusals import Unsupported
 from firesteel.store.settings import TIMEOUT, patience
 
 SASL, PRINCIPAL = "hive.metastore.sasl.enabled", "hive.metastore.kerberos.principal"
+_STRICT_TYPES = "hive.metastore.disallow.incompatible.col.type.changes"
 _OTHER_WIRES = ("use.SSL", "thrift.framed.transport.enabled", "thrift.compact.protocol.enabled")
 
 logging.getLogger("thrift").addHandler(logging.NullHandler())  # It would print what our errors say.
@@ -44,32 +45,37 @@ class Metastore:
         is_secured = settings.get(SASL, "").lower() == "true"
         self._principal = settings.get(PRINCIPAL, "hive/_HOST") if is_secured else None
         self._seconds = patience()
-        self._open: list[AbstractContextManager[Any]] = []
+        self._open: dict[int, list[Any]] = {}  # each thread's connections
 
     def __str__(self) -> str:
         return redacted(f"the Hive metastore at {', '.join(self.uris)}")
 
     def __enter__(self) -> Any:
-        client = (connection := self.connected()).__enter__()
-        self._open.append(connection)
-        return client
-
-    def __exit__(self, *raised: Any) -> bool | None:
-        return self._open.pop().__exit__(*raised)
-
-    @contextmanager
-    def connected(self) -> Iterator[Any]:
-        """Thrift's client. An answer such as NoSuchObjectException is passed on as it is."""
         try:
-            with closing(self._transport()) as transport:
-                yield Client(TBinaryProtocolAccelerated(transport))
+            transport = self._transport()
         except (TTransportException, TProtocolException) as error:
             raise CatalogError(f"{self} {self._broken(error)}") from None
-        except (MetaException, TApplicationException) as error:
-            reason = redacted(str(error.message).strip().partition("\n")[0])[:400]
-            is_denial = re.search("denied|AccessControl|not permitted|privilege", reason, re.IGNORECASE)
-            fix = " Ask its administrator for access." if is_denial else ""
-            raise CatalogError(f"{self} {'denied access' if fix else 'failed'}: {reason}.{fix}") from None
+        self._open.setdefault(get_ident(), []).append(transport)
+        return Client(TBinaryProtocolAccelerated(transport))
+
+    def __exit__(self, kind: object, error: Any, trace: object) -> None:
+        """Not a generator, which could not pass on Thrift's frozen exceptions. Callers act on a few."""
+        self._open[get_ident()].pop().close()
+        if isinstance(error, TTransportException | TProtocolException):
+            raise CatalogError(f"{self} {self._broken(error)}") from None
+        if not isinstance(error, TException) or isinstance(
+            error, NoSuchObjectException | AlreadyExistsException
+        ):
+            return
+        reason = redacted(str(error.message).strip().replace(":\n", ": ").partition("\n")[0])[:400].rstrip(
+            "."
+        )
+        if re.search("denied|AccessControl|not permitted|privilege", reason, re.IGNORECASE):
+            raise CatalogError(f"{self} denied access: {reason}. Ask its administrator for access.") from None
+        if "types incompatible" in reason:
+            reason += f". Drop the table first, or have {_STRICT_TYPES} switched off in the metastore"
+        if "is not empty" not in reason:
+            raise CatalogError(f"{self} failed: {reason}.") from None
 
     def _transport(self) -> Any:
         """To the first address that takes the connection. They share the time."""

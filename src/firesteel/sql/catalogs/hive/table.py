@@ -85,7 +85,7 @@ class HiveTable(StoredTable):
                 return padded(storage.discovered(sd, format, whole), whole)
         elif not keys:
             return padded(deferred(partial(self._stored, schema, lambda: sd), schema), schema)
-        with self.metastore.connected() as client:
+        with self.metastore as client:
             names = sorted(client.get_partition_names(*self.name.identifier, -1))
         if not names:
             return relation_of([], [*schema, *keys])
@@ -106,7 +106,7 @@ class HiveTable(StoredTable):
         return padded(partitioned([deferred(each, schema) for each in opens], columns), schema)
 
     def _partitions(self, names: list[str]) -> dict[tuple[str, ...], Any]:
-        with self.metastore.connected() as client:
+        with self.metastore as client:
             found = client.get_partitions_by_names(*self.name.identifier, names)
         return {tuple(partition.values): partition.sd for partition in found}
 
