@@ -3,7 +3,6 @@
 import ctypes
 
 import numpy as np
-import pandas as pd
 
 import firesteel
 from benchmarks.serving import models
@@ -13,8 +12,8 @@ from benchmarks.tables import Table
 ROWS = 20_000
 
 
-def _ours(model: object, frame: pd.DataFrame) -> Contender:
-    return firesteel.load(model).score, frame.to_dict("records"), lambda result: result["probability"][1]
+def _ours(model: object, rows: list[dict], output: str | None = None) -> Contender:
+    return firesteel.load(model, output).score, rows, lambda result: result["probability"][1]
 
 
 def _pipeline(table: Table) -> None:
@@ -22,7 +21,7 @@ def _pipeline(table: Table) -> None:
     columns = models.onnx_columns(table, frame)
     sliced = [{name: each[row : row + 1] for name, each in columns.items()} for row in range(len(frame))]
     contenders = {
-        "Firesteel": _ours(models.our_pipeline(table), frame),
+        "Firesteel": _ours(models.our_pipeline(table), frame.to_dict("records")),
         "scikit-learn": (
             scikit.predict_proba,
             [frame[row : row + 1] for row in range(500)],
@@ -37,8 +36,12 @@ def _forest(name: str, table: Table) -> None:
     frame = table.test[:ROWS][table.numbers]
     cells = np.ascontiguousarray(frame.to_numpy(np.float64))
     addresses = [ctypes.c_void_p(row.ctypes.data) for row in cells]
+    ours = models.our_forest(table)
     contenders = {
-        "Firesteel": _ours(models.our_forest(table), frame),
+        "Firesteel": _ours(ours, frame.to_dict("records"), "probability"),
+        "Firesteel, from an array": _ours(
+            ours.stages[-1], [{"features": row} for row in cells], "probability"
+        ),
         "ONNX Runtime": (
             models.onnx_forest(table, models.scikit_forest(table), 1),
             [{"x": row[None, :]} for row in cells.astype(np.float32)],

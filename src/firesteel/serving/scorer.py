@@ -1,6 +1,7 @@
 """A fitted model as a function of rows."""
 
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -89,9 +90,8 @@ class Scorer:
                 f"an output is named {SKIPPED!r}, which marks skipped rows. Rename it."
             )
 
-        self._pick = getter([field.name for field in self._inputs])
+        self._pick = getter([sys.intern(str(field.name)) for field in self._inputs])  # as literal keys are
         self._programs = Programs(self._plan, self._declared, self._flag, not found.planned.is_dated)
-        self._by_classes = self._programs.by_classes
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scorer, (self.model, *self._arguments)
@@ -121,7 +121,9 @@ class Scorer:
         if type(rows) is dict:
             try:
                 values: Sequence[Any] = self._pick(rows)
-                program = self._by_classes[tuple(map(type, values))]
+                usual, program = self._programs.usual
+                if (classes := [*map(type, values)]) != usual:
+                    program = self._programs.by_classes[tuple(classes)]
             except KeyError:
                 pass
             else:

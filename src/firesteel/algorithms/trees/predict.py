@@ -8,7 +8,6 @@ from firesteel.algorithms.trees.cells import Cells
 from firesteel.algorithms.trees.kernels import Record, at, inner, outer
 from firesteel.algorithms.trees.nodes import Nodes
 from firesteel.core.arrays import Array
-from firesteel.core.jit import kernel
 from firesteel.core.matrix import Matrix
 from firesteel.core.tracing import primitive
 
@@ -144,7 +143,7 @@ def listed(step: Record, bits: Array, code: int) -> Any:
 
 
 @inner
-def _next(step: Record, bits: Array, code: int) -> Any:
+def following(step: Record, bits: Array, code: int) -> Any:
     return at(step.left) + at(exceeds(step, code)) + listed(step, bits, code)
 
 
@@ -163,7 +162,7 @@ def _descend(steps: Array, bits: Array, codes: Array, places: Array) -> int:
         place = places[row]
         step = steps[place]
         code = codes[row, step.column]
-        places[row] = after = _next(step, bits, code)
+        places[row] = after = following(step, bits, code)
         moved |= after ^ place
     return int(moved)
 
@@ -200,45 +199,3 @@ def _walk(
             for row in range(size if len(ends) else 0):
                 ends[at(start + row), tree] = places[row]
         _load(walker, cells, start, size, size < 0, codes)
-
-
-@kernel(_nrt=False, nogil=False)  # Waiting to get the GIL back would take far longer than this does.
-def walk_row(
-    steps: Array,
-    bits: Array,
-    categorical: Array,
-    roots: Array,
-    depth: int,
-    values: Array,
-    sources: Array,
-    first: int,
-    memory: Array,
-) -> None:
-    """One row down all trees at once, whose column `j` is `memory[sources[j]]`.
-
-    From `first` on, `memory` gets the sums of `values`, each tree's last node, and each column's code.
-    """
-    sums, ends = memory[first : first + values.shape[1]], memory[first + values.shape[1] :]
-    places, codes = ends[: len(roots)].view(np.uint64), ends[len(roots) :].view(np.int64)
-    for column in range(len(sources)):
-        codes[column] = code_of(memory[at(sources[column])], categorical[column])
-    for tree in range(len(roots)):
-        places[tree] = roots[tree]
-    for _ in range(depth):
-        moved = at(0)
-        for tree in range(len(roots)):
-            place = places[tree]
-            step = steps[place]
-            code = codes[step.column]
-            after = at(step.left) + at(exceeds(step, code)) if len(bits) == 1 else _next(step, bits, code)
-            places[tree] = after
-            moved |= after ^ place
-        if not moved:
-            break
-    for index in range(len(sums)):
-        total = 0.0
-        for tree in range(len(roots)):
-            total += values[places[tree], index]
-        sums[index] = total
-    for tree in range(len(roots)):
-        ends[tree] = places[tree]

@@ -22,7 +22,7 @@ def read_fields(tape: Tape, declared: Declared, types: Types, example: Sequence[
     """A stand-in for each field. Guards see to it that `type_of` would give a later row the same types."""
     numeric = [place for place, kind in enumerate(types) if _fits_register(kind)]
     numbers = dict(zip(numeric, Traced(tape, tape.fresh(len(numeric), 1))))
-    tape.early += [_packing(numeric, tape.size - len(numeric))] if numeric else []
+    tape.early += [_packing(numeric, len(types), tape.size - len(numeric))] if numeric else []
     columns: list[Any] = []
     for place, ((field, loose), kind, value) in enumerate(zip(declared, types, example)):
         column: Any = Plain(place, Field(field.name, kind))
@@ -58,12 +58,13 @@ def _checked(number: Traced, kind: pa.DataType, takes_nan: bool) -> Traced:
     return number.apply(NARROW, number) if kind == pa.float32() else number
 
 
-def _packing(places: list[int], first: int) -> Step:
+def _packing(places: list[int], fields: int, first: int) -> Step:
     pack, pick, start = struct.Struct(f"{len(places)}d").pack_into, getter(places), 8 * first
+    is_all = len(places) == fields
 
     def step(registers: Any, objects: list[Any]) -> None:
         try:
-            pack(registers, start, *pick(objects))
+            pack(registers, start, *(objects if is_all else pick(objects)))
         except struct.error:
             pack(registers, start, *[math.nan if value is None else value for value in pick(objects)])
 
@@ -76,6 +77,8 @@ def _packing_vector(place: int, name: str, width: int, first: int) -> Step:
     def step(registers: Any, objects: list[Any]) -> bool:
         if type(cells := objects[place]) is list:
             pack(registers, 8 * first, *cells)
+        elif type(cells) is np.ndarray and cells.shape == (width,) and cells.dtype.kind in "biuf":
+            registers[first : first + width] = cells
         elif len(vector := as_vector(cells, name)) == width:
             registers[first : first + width] = vector.toArray()
         else:

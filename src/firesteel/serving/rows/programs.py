@@ -25,6 +25,10 @@ class Programs:
     ) -> None:
         self._plan, self._declared, self._extra, self._lasts = plan, declared, extra, lasts
         self.by_classes: dict[tuple[type, ...], Program] = {}
+        self.usual: tuple[Any, Any] = (
+            None,
+            None,
+        )  # the first of those, since comparing is quicker than hashing
         self._by_types: dict[Types, Program] = {}
         self._is_first, self._tracing = True, threading.Lock()
 
@@ -42,6 +46,7 @@ class Programs:
                 self._trace(types, values)
             if (program := self._by_types.get(types)) and len(self.by_classes) < _MOST_COMBINATIONS:
                 self.by_classes[classes] = program
+                self.usual = self.usual if self.usual[1] else (list(classes), program)
         return program
 
     def _trace(self, types: Types, example: Sequence[Any]) -> None:
