@@ -42,7 +42,7 @@ def test_parameters_stay_text_and_credentials_are_hidden():
     class Lookup(Transformer):
         password = Param(Params._dummy(), "password", "")
 
-    statement = SQLTransformer(statement="SELECT '<i>', 'https://ann:hunter2@db/x' FROM __THIS__")
+    statement = SQLTransformer(statement="SELECT '<i>', aes_decrypt(x, 'hunter2') FROM __THIS__")
     page = Page(Pipeline(stages=[statement, Lookup(password="hunter2")])._repr_html_())
     assert "'<i>'" in page.text and "Lookup password=" in page.text and "hunter2" not in page.text
 

@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 import zipfile
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -145,6 +147,19 @@ def test_a_lone_model_over_vectors_comes_back_as_itself(mlflow, ours, tmp_path):
         assert type(ours.load_model(tmp_path / name)) is type(lone)
         served = mlflow.pyfunc.load_model(str(tmp_path / name))
         assert served.predict(pd.DataFrame({"features": [[0.0], [59.0]]})) == [0, 1]
+
+
+def test_categories_survive_mlflows_types(mlflow, ours, session, tmp_path):
+    values = [(date(2020, 1, n), Decimal(f"{n}.50"), n / 10, n) for n in (1, 1, 1, 2, 2, 3)]
+    rows = session.createDataFrame(values, "day date, price decimal(5,2), share float, count int")
+    indices = [f"{name}_id" for name in rows.columns]
+    indexer = StringIndexer(inputCols=rows.columns, outputCols=indices, handleInvalid="keep")
+    pipeline = Pipeline(stages=[indexer, VectorAssembler(inputCols=indices)])
+    ours.save_model(pipeline.fit(rows), tmp_path / "model")
+    asked = pd.DataFrame(
+        {"day": ["2020-01-02", None], "price": [2.5, None], "share": [0.2, 0.1], "count": [2, None]}
+    )
+    assert mlflow.pyfunc.load_model(str(tmp_path / "model")).predict(asked) == [[1, 1, 1, 1], [3, 3, 0, 3]]
 
 
 def test_the_model_brings_its_own_firesteel_and_needs_no_java_or_pickle(ours, model, tmp_path):

@@ -68,6 +68,11 @@ import mlflow.spark
 mlflow.spark.save_model(model, "packed")
 print(mlflow.spark.load_model("packed").transform(rows).where("prediction = label").count())
 """
+ICEBERG = """
+model.transform(rows).select("x", "probability").writeTo("lake.db.scores").createOrReplace()
+past = spark.read.option("as-of-timestamp", "2999-01-01T00:00:00Z").table("lake.db.scores")
+print(past.dtypes, past.count())
+"""
 BOTH = {
     "early": EARLY,
     "fit": FIT,
@@ -83,7 +88,7 @@ BOTH = {
 }
 ONE = {"search": SEARCH, "results": "z.show(search.results)", "progress": PROGRESS}
 NOTE = {
-    **{("pyspark", name): code for name, code in (BOTH | {"mlflow": MLFLOW}).items()},
+    **{("pyspark", name): code for name, code in (BOTH | {"mlflow": MLFLOW, "iceberg": ICEBERG}).items()},
     **{("python", name): code for name, code in (BOTH | ONE).items()},
 }
 either = pytest.mark.parametrize("interpreter", ["pyspark", "python"])
@@ -170,3 +175,9 @@ def test_progress_comes_as_lines(output):
 def test_mlflow_is_adapted_when_it_is_imported(output):
     lines = output("pyspark", "mlflow")[0][1].splitlines()
     assert (lines[0], lines[-1]) == ("False", "60")
+
+
+def test_iceberg_takes_a_vector_column_and_an_iso_time(output):
+    assert output("pyspark", "iceberg")[-1][1].endswith(
+        "[('x', 'double'), ('probability', 'array<double>')] 60\n"
+    )

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from tests.platform.services.iceberg import EXTENSIONS, catalog_settings, runtime_jar
 from tests.platform.services.jars import jars, spark_jars
 from tests.platform.services.process import HOST, java, serving
 
@@ -159,7 +160,10 @@ def run_note(folder: Path, paragraphs: Sequence[tuple[str, str]]) -> list[dict]:
     ]
     subprocess.run([*compiler, "-d", ".", *sources], cwd=folder, check=True)
     spark = {"master": "local[2]", "ui.enabled": "false", "driver.host": HOST, "sql.shuffle.partitions": 2}
+    spark |= {"sql.extensions": EXTENSIONS}
+    lake = catalog_settings("lake", type="hadoop", warehouse=folder / "lake")
     options = [
+        *(f"-D{name}={value}" for name, value in lake.items()),
         *(f"-Dspark.{name}={value}" for name, value in spark.items()),
         *(
             f"--add-opens=java.base/{name}=ALL-UNNAMED"
@@ -170,6 +174,8 @@ def run_note(folder: Path, paragraphs: Sequence[tuple[str, str]]) -> list[dict]:
     ]
     env = {"ZEPPELIN_LOCAL_IP": HOST, "SPARK_LOCAL_IP": HOST, "PYSPARK_PYTHON": sys.executable}
     env["SPARK_HOME"] = str(spark_jars().parent)
-    with serving(java("Note", classpath, options=options), folder / "zeppelin.log", env=env) as server:
+    with serving(
+        java("Note", [*classpath, runtime_jar()], options=options), folder / "zeppelin.log", env=env
+    ) as server:
         server.wait_until(lambda: "The note has run" in server.log.read_text(errors="replace"), seconds=400)
     return json.loads((folder / "outputs.json").read_text())

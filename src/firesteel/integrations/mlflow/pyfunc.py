@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from mlflow.models import Model
 
 from firesteel.core.errors import IllegalArgumentException, MissingColumn, StorageError, shown, suggestion
@@ -53,19 +54,16 @@ class Predictor:
     def __init__(self, model: Any, signature: Any = None) -> None:
         self._model, self._output = model, usual_output(model)
         specs = signature.inputs.inputs if signature and signature.inputs else []
-        self._whole = [each.name for each in specs if getattr(each.type, "name", "") in ("integer", "long")]
-        self._types = training_types(model)
+        whole = [each.name for each in specs if getattr(each.type, "name", "") in ("integer", "long")]
+        self._types = dict.fromkeys(whole, pa.int64()) | training_types(model)
 
     def get_raw_model(self) -> Any:
         return self._model
 
     def predict(self, model_input: Any, params: Mapping[str, Any] | None = None) -> list[Any]:
         """A value for each row, in order. A row that a stage drops gets None."""
-        rows = pd.DataFrame(model_input)
-        # A null makes pandas' integers floats, and an indexer would then take 1.0 for a new category.
-        rows = rows.astype({name: "Int64" for name in self._whole if name in rows})
-        for name in [name for name in rows if self._holds_vectors(name, rows[name])]:
-            rows[name] = rows[name].map(_vector, na_action="ignore")
+        rows = pd.DataFrame(model_input).reset_index(drop=True)
+        rows = pd.DataFrame({name: _restored(rows[name], self._types.get(name)) for name in rows})
         scored = self._model.transform(rows.assign(**{_ROW: np.arange(len(rows))}))
         columns = [name for name in scored.columns if name != _ROW]
         wanted = (params or {}).get(COLUMN) or self._output
@@ -84,12 +82,26 @@ class Predictor:
         values = dict(zip(places, map(_plain, scored[wanted].tolist())))
         return [values.get(place) for place in range(len(rows))]
 
-    def _holds_vectors(self, name: str, column: pd.Series) -> bool:
-        """They come as lists. With no record of the column, a list of floats is taken for one."""
-        if name in self._types:
-            return is_vector(self._types[name])
-        first = next(iter(column.dropna()), None) if column.dtype == object else None
-        return isinstance(first, list | np.ndarray) and np.asarray(first[:1]).dtype.kind == "f"
+
+def _restored(column: pd.Series, kind: pa.DataType | None) -> pd.Series:
+    """Undo what pandas and MLflow do to a type. An indexer would take 7.0 for another category than 7."""
+    if _holds_floats(column) if kind is None else is_vector(kind):
+        return column.map(_vector, na_action="ignore")
+    if kind is None or column.dtype.kind not in "fM":
+        return column
+    if column.dtype.kind == "M":
+        return column.dt.date if pa.types.is_date(kind) else column
+    if pa.types.is_integer(kind) and (column.dropna() % 1 == 0).all():
+        return column.astype("Int64")
+    if kind == pa.float32() or pa.types.is_decimal(kind):
+        return pa.array(column, from_pandas=True).cast(kind).to_pandas()
+    return column
+
+
+def _holds_floats(column: pd.Series) -> bool:
+    """Vectors come as lists. With no record of the column, a list of floats is taken for one."""
+    first = next(iter(column.dropna()), None) if column.dtype == object else None
+    return isinstance(first, list | np.ndarray) and np.asarray(first[:1]).dtype.kind == "f"
 
 
 def _vector(value: Any) -> Any:

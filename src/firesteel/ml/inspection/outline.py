@@ -6,8 +6,7 @@ from typing import Any
 
 from firesteel.core.errors import NotAvailable, shown
 from firesteel.core.markup import Html, cell, tag
-from firesteel.core.secrets import HIDDEN, is_secret, redacted
-from firesteel.ml.util.classes import is_built_in
+from firesteel.ml.provenance.masking import masked_parameter
 
 _MOST_STAGES = 100
 
@@ -19,10 +18,9 @@ def chosen_params(stage: Any) -> dict[str, Any]:
 
 
 def safe_value(stage: Any, name: str, value: Any) -> Any:
-    """A user's own stage may hold a credential, and so may a path or a statement."""
-    if is_secret(name) and not is_built_in(type(stage)):
-        return HIDDEN
-    return redacted(value) if isinstance(value, str) else value
+    if is_stages(value) or hasattr(value, "_paramMap"):
+        return value
+    return masked_parameter(type(stage), name, value)
 
 
 def is_stages(value: Any) -> bool:
