@@ -1,5 +1,6 @@
 """What spark-submit runs in place of `python`, for a job that `firesteel submit` handed to it."""
 
+import atexit
 import os
 import signal
 import sys
@@ -20,4 +21,7 @@ def _end_with(parent: int) -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
-    run_script(Path(sys.argv[1]), sys.argv[2:], report_failure)
+    failures: list[str] = []
+    # Registered first, so that the script's own exit handlers run before YARN ends the container.
+    atexit.register(lambda: failures and report_failure(failures[0]))
+    run_script(Path(sys.argv[1]), sys.argv[2:], failures.append)

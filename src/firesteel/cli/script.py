@@ -15,7 +15,7 @@ from firesteel.core.refusals import refusal
 
 
 def run_script(script: Path, arguments: Sequence[str], failed: Callable[[str], None] | None = None) -> None:
-    """`failed` hears in one line of an error that ends the script, after it has been printed."""
+    """`failed` is given the error that ends the script, without its traceback."""
     sys.argv = [str(script), *arguments]
     sys.path.insert(0, str(script.resolve().parent))
     # Imports make a great many objects that last, and the default would search them for garbage every 700.
@@ -35,5 +35,5 @@ def run_script(script: Path, arguments: Sequence[str], failed: Callable[[str], N
             # Not through Typer, which takes some errors for its own, and hides them.
             traceback.print_exception(error)
         if failed:
-            failed(f"{place}{short or f'{type(error).__name__}: {error}'}")
+            failed(f"{place}{short or ''.join(traceback.format_exception_only(error)).strip()}")
         sys.exit(1)

@@ -1,6 +1,7 @@
 """The one line that matters in the pages of Java with which a Hadoop platform refuses a job."""
 
 import re
+from traceback import format_exception_only
 
 from firesteel.core.errors import FiresteelError, StorageError
 from firesteel.core.secrets import redacted
@@ -48,7 +49,7 @@ def refusal(error: BaseException) -> FiresteelError | None:
         return None
     # PySpark's own classes keep the JVM's causes out of their text.
     trace = getattr(error, "stackTrace", None) or getattr(error, "_stackTrace", None)
-    text = f"{error}\n{trace or ''}"
+    text = "".join([*format_exception_only(error), trace or ""])
     for pattern, kind, message in _KNOWN:
         if found := re.search(pattern, text):
             detail = next(filter(None, found.groups()), "")

@@ -96,6 +96,8 @@ def _yarn(folder: Path, kdc: Kdc, addresses: list[str]) -> dict[str, object]:
         f"{node}.hostname": "localhost",
         f"{node}.address": "localhost:0",
         f"{node}.localizer.address": ANY_PORT,
+        f"{node}.localizer.cache.target-size-mb": 0,  # Each job unpacks a gigabyte.
+        f"{node}.localizer.cache.cleanup.interval-ms": 5000,
         f"{node}.webapp.address": ANY_PORT,
         f"{node}.user-home-dir": os.devnull,  # YARN's default, /home, is as unwritable, except for root
         f"{node}.log-dirs": folder / "containers",
