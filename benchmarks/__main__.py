@@ -73,12 +73,13 @@ def main() -> None:
         "pattern",
         nargs="?",
         default="",
-        help="a regex for the WORK/TABLE to run, or `dataframe`, `iceberg[/LAYOUT]`, "
+        help="a regex for the WORK/TABLE to run, or `dataframe`, `iceberg[/LAYOUT]`, `scale[/JOB,JOB]`, "
         "`validation[/NAME]` or `serving[/NAME]`",
     )
     parser.add_argument("--without", default="^$", help="leave out the contenders that this regex finds")
     parser.add_argument("--patience", type=float, default=1800, help="seconds until a cluster job is stopped")
     parser.add_argument("--rows", type=int, help="for the STAGE/stage rows, in place of each one's own size")
+    parser.add_argument("--folder", help="where `scale` keeps its table from run to run")
     options = parser.parse_args()
     has_spark = bool(shutil.which("java") and importlib.util.find_spec("pyspark"))
 
@@ -93,6 +94,10 @@ def main() -> None:
         from benchmarks import validation
 
         return validation.main(options.pattern.partition("/")[2])
+    if options.pattern.partition("/")[0] == "scale":
+        from benchmarks import scale
+
+        return scale.main(options.pattern.partition("/")[2], options.rows, options.folder)
     if options.pattern.partition("/")[0] == "iceberg":
         from benchmarks import iceberg
 

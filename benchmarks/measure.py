@@ -1,6 +1,7 @@
 """Running one contender in a process of its own, so that its memory and its threads are its own."""
 
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -27,8 +28,11 @@ class Result:
     quality: str
 
 
-def watch(command: Sequence[Any], settings: Mapping[str, str] = {}) -> Result:
-    """The wall time, peak resident memory (children included) and last output line of a command."""
+def watch(command: Sequence[Any], settings: Mapping[str, str] = {}, cap: float = math.inf) -> Result:
+    """The wall time, peak resident memory (children included) and last output line of a command.
+
+    It is killed once that memory exceeds `cap` bytes.
+    """
     threads = dict.fromkeys(
         ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), str(thread_count())
     )
@@ -41,8 +45,11 @@ def watch(command: Sequence[Any], settings: Mapping[str, str] = {}) -> Result:
         while child.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, sum(p.memory_info().rss for p in [child, *child.children(recursive=True)]))
+            if peak > cap:
+                child.kill(), child.wait()
+                raise subprocess.SubprocessError(f"{command} was killed at {peak >> 20} MB, over its cap.")
             with suppress(psutil.TimeoutExpired):
-                child.wait(0.1)
+                child.wait(0.1 if cap == math.inf else 0.05)
         seconds = time.perf_counter() - started
         output.seek(0), log.seek(0)
         if child.returncode:
