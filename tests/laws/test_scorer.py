@@ -80,5 +80,6 @@ def test_bad_rows(entry):
         assert_same_result(scorer.score(bad), expected)
         for found, wanted in zip(scorer.score([good, bad, good]), [usual, expected, usual], strict=True):
             assert_same_result(found, wanted)
-    with pytest.raises(FiresteelError, match=repr(name)):
-        scorer.score({key: value for key, value in good.items() if key != name})
+    for bad in ({key: value for key, value in good.items() if key != name}, good | {name: [{"a": "text"}]}):
+        with pytest.raises(FiresteelError, match=repr(name)):
+            scorer.score(bad)

@@ -322,6 +322,18 @@ def test_a_wide_vector_is_given_by_its_entries():
     assert [scorer.score({"words": ["a", "a"]}) for _ in range(3)] == [{"counts": expected}] * 3
 
 
+@pytest.mark.parametrize(
+    "vector",
+    [[1, "a"], [1, None], [[1, 2]], *({"size": n, "indices": [5], "values": [1]} for n in (3, 2**40))],
+)
+def test_a_damaged_vector(vector):
+    scorer = firesteel.load(f.Normalizer(inputCol="v", outputCol="unit"))
+    assert scorer.score([{"v": [3, 4]}] * 3) == [{"unit": pytest.approx([0.6, 0.8])}] * 3
+    assert scorer.score({"v": {"size": 2, "indices": [1], "values": [5]}}) == {"unit": [0.0, 1.0]}
+    with pytest.raises(FiresteelError, match="column 'v' holds .* where a vector is needed"):
+        scorer.score({"v": vector})
+
+
 def test_what_is_no_model_or_no_row(scorers, session):
     with pytest.raises(FiresteelError, match="LogisticRegression cannot score rows. Fit it first"):
         firesteel.load(c.LogisticRegression())

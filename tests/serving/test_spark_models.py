@@ -1,4 +1,4 @@
-"""Pipelines that real Spark fitted and saved score the same where there is no Java and no PySpark."""
+"""Pipelines that real Spark fitted and saved score the same where there is no Java, PySpark or pandas."""
 
 import json
 import os
@@ -12,7 +12,13 @@ from tests.serving.support import assert_same_result, plain
 
 SCRIPT = """
 import json, shutil, sys
-sys.modules["pyspark"] = sys.modules["py4j"] = None
+
+class Absent:
+    def find_spec(name, *_):
+        if name in ("pyspark", "py4j", "pandas"):
+            raise ModuleNotFoundError(name)
+
+sys.meta_path.insert(0, Absent)
 assert not shutil.which("java")
 import firesteel
 

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.matrix import Matrix
+from firesteel.core.room import MAX_SLOTS
 from firesteel.core.schema import VECTOR, Field, is_number, is_vector, plain_type
 from firesteel.core.vector_columns import matrix_from_arrow, vector_sizes
 from firesteel.core.vectors import DenseVector, SparseVector
@@ -95,13 +96,13 @@ def column_of(values: Sequence[Any], field: Field) -> pa.Array:
 
 def as_vector(value: Any, name: str) -> Any:
     try:
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and value["size"] <= MAX_SLOTS:
             return SparseVector(value["size"], value["indices"], value["values"])
-        if not isinstance(value, (*LISTS, tuple)):
+        if not isinstance(value, (*LISTS, tuple, Mapping)):
             return value
         if (cells := np.asarray(value)).ndim == 1 and cells.dtype.kind in "biuf":
             return DenseVector(cells)
-    except (ValueError, TypeError, OverflowError, AssertionError, IndexError):
+    except (ValueError, TypeError, OverflowError, AssertionError, LookupError):
         pass
     raise IllegalArgumentException(
         f"column {shown(name)} holds {shown(value)}, where a vector is needed. "

@@ -66,7 +66,7 @@ def fetching(column: Any, tape: Tape) -> Fetch:
     if isinstance(column, Plain):
         return lambda registers, objects: column_of([objects[column.place]], column.field)
     if isinstance(column, Traced):
-        places, dtype = column.places.copy(), column.kind.to_pandas_dtype()
+        places, dtype = column.places.copy(), column.kind
         if column.in_arrow:
             return lambda registers, objects: pa.array(registers[places].astype(dtype))
         return lambda registers, objects: registers[places].astype(dtype, copy=False)

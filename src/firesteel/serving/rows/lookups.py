@@ -47,4 +47,4 @@ def looked_up(
         answers.update(zip(known.to_numpy(zero_copy_only=False).tolist(), places.tolist()))
     is_field = isinstance(column, Plain) and source < tape.fields
     (tape.early if is_field else tape.work).append(by_text if is_text else by_spelling)
-    return Traced(tape, np.array([target]), pa.int32())
+    return Traced(tape, np.array([target]), np.int32)

@@ -136,7 +136,7 @@ def _take(tape: Tape, table: Array, rows: Any, mode: str = "raise") -> Traced:
     ((rows >= 0) & (rows < len(table))).all()
     lines = table.reshape(len(table), -1)
     add_rows(found := cleared(tape, rows.places.size, lines.shape[1]), 1, rows.reshape(-1), lines)
-    return Traced(tape, found.places.reshape(rows.shape + table.shape[1:]), pa.from_numpy_dtype(table.dtype))
+    return Traced(tape, found.places.reshape(rows.shape + table.shape[1:]), table.dtype)
 
 
 def _filled(tape: Tape, block: Block, source: Field, filler: pa.Scalar, missing: float) -> Traced:
@@ -145,7 +145,7 @@ def _filled(tape: Tape, block: Block, source: Field, filler: pa.Scalar, missing:
     values: Any = np.where(gaps(block, source.name, missing), filler.as_py(), block.numbers(source.name))
     if source.type == pa.int64():
         (values * values < 2.0**106).all()  # A register would round a larger one.
-    values.kind, values.in_arrow = source.type, source.type != pa.float64()
+    values.kind, values.in_arrow = pa.array([filler]).to_numpy().dtype, source.type != pa.float64()
     return values
 
 
@@ -171,7 +171,7 @@ def _every_bucket(values: Array, splits: Array) -> Array | None:
 
 def _nearest(tape: Tape, centres: Centres, points: Points) -> Traced:
     nearest = _by_itself(lambda cells: centres.nearest(Points(cells, None, KEY)), 1)
-    return Traced(tape, nearest(tape, points.cells).places, pa.int32())
+    return Traced(tape, nearest(tape, points.cells).places, np.int32)
 
 
 FORMS: dict[Any, Callable[..., Any]] = {

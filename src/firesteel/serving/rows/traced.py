@@ -5,7 +5,6 @@ from functools import reduce
 from typing import Any, NoReturn
 
 import numpy as np
-import pyarrow as pa
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from firesteel.core.arrays import Array
@@ -56,8 +55,8 @@ class Traced(_Operators):
     usually = False  # what is assumed of it
     in_arrow = False  # whether the real one is Arrow's array rather than NumPy's
 
-    def __init__(self, tape: Tape, places: Array, kind: pa.DataType = pa.float64()) -> None:  # noqa: B008
-        self.tape, self.places, self.kind = tape, np.asarray(places), kind
+    def __init__(self, tape: Tape, places: Array, kind: Any = np.float64) -> None:
+        self.tape, self.places, self.kind = tape, np.asarray(places), np.dtype(kind)
         self.shape, self.ndim = self.places.shape, self.places.ndim
 
     def _at(self, places: Array) -> "Traced":
@@ -74,7 +73,7 @@ class Traced(_Operators):
 
     def expect(self, truth: bool) -> bool:
         """A row in which any item is otherwise goes to the block path."""
-        truths: Any = self if self.kind == pa.bool_() else self != 0
+        truths: Any = self if self.kind == np.bool_ else self != 0
         self.tape.emit(m.EXPECT, 0, truths.places, self.places_of(truth))
         return truth
 
@@ -100,7 +99,7 @@ class Traced(_Operators):
         return self._at(self.places[index])
 
     def __setitem__(self, index: Any, values: Any) -> None:
-        if self.kind != pa.float64():  # It would have to round them.
+        if self.kind != np.float64:  # It would have to round them.
             raise Untraceable
         self.places[index] = self.places_of(values)
 
@@ -108,9 +107,9 @@ class Traced(_Operators):
         return self._at(self.places.reshape(*shape))
 
     def astype(self, dtype: Any) -> "Traced":
-        if dtype != np.float64 and not (dtype == np.int32 and self.kind in (pa.bool_(), pa.int32())):
+        if dtype != np.float64 and not (dtype == np.int32 and self.kind in (bool, np.int32)):
             raise Untraceable
-        return Traced(self.tape, self.places.copy(), pa.from_numpy_dtype(dtype))
+        return Traced(self.tape, self.places.copy(), dtype)
 
     def _along(self, axis: int | None) -> list["Traced"]:
         return list(self._at(self.places.ravel() if axis is None else np.moveaxis(self.places, axis, 0)))
@@ -135,7 +134,7 @@ class Traced(_Operators):
         for place, other in enumerate(others, 1):
             found = self.apply(m.CHOOSE, best < other, place, self._at(found)).places
             best = np.maximum(best, other)
-        return Traced(self.tape, found, pa.int32())
+        return Traced(self.tape, found, np.int32)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, out: Any = None) -> "Traced":
         types = [_dtype(each) for each in operands]
@@ -153,7 +152,7 @@ class Traced(_Operators):
             result = self.apply(_INSTRUCTIONS[ufunc], *operands)
         else:
             result = _called(self, ufunc, operands)
-        result.kind, result.usually = pa.from_numpy_dtype(made), ufunc in (np.less, np.less_equal)
+        result.kind, result.usually = made, ufunc in (np.less, np.less_equal)
         if out is None:
             return result
         out[0][...] = result
@@ -169,7 +168,7 @@ class Traced(_Operators):
 
 
 def _dtype(values: Any) -> Any:
-    return np.dtype(values.kind.to_pandas_dtype()) if isinstance(values, Traced) else np.asarray(values).dtype
+    return values.kind if isinstance(values, Traced) else np.asarray(values).dtype
 
 
 def _is_all(values: Any, number: float) -> bool:
