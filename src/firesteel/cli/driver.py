@@ -19,9 +19,14 @@ def _end_with(parent: int) -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 
+def _report(failures: list[str]) -> None:
+    for message in failures:
+        report_failure(message)
+
+
 if __name__ == "__main__":
     threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     failures: list[str] = []
     # Registered first, so that the script's own exit handlers run before YARN ends the container.
-    atexit.register(lambda: failures and report_failure(failures[0]))
+    atexit.register(_report, failures)
     run_script(Path(sys.argv[1]), sys.argv[2:], failures.append)
