@@ -7,7 +7,8 @@ import uuid
 import pytest
 
 from firesteel.core.errors import AnalysisException
-from tests.platform.services.iceberg import catalog_settings
+from tests.catalogs.iceberg_reads.conftest import configured
+from tests.platform.services.iceberg import TOKEN, catalog_settings
 
 EVERY_TYPE = """SELECT id, id % 2 = 0 AS flag, int(id) AS n, float(id / 4) AS f, nullif(id, 2) / 3 AS x,
     cast(id / 8 AS decimal(7, 3)) AS small, cast(id * 1e15 AS decimal(30, 2)) AS large,
@@ -110,7 +111,8 @@ def test_schemas_and_partitions_that_changed(run, same, iceberg_spark, iceberg_s
     same(f"SELECT * FROM {t}.snapshots ORDER BY committed_at", with_schema=False)
     same(f"SELECT * FROM {t}.refs ORDER BY name", with_schema=False)
     files = (
-        "content, file_path, file_format, spec_id, partition, record_count, null_value_counts, split_offsets"
+        "content, file_path, file_format, spec_id, partition, record_count, null_value_counts, "
+        "split_offsets, file_size_in_bytes"
     )
     same(f"SELECT {files} FROM {t}.files ORDER BY file_path", with_schema=False)
     by_path = iceberg_session.read.format("iceberg").load(f"{iceberg_spark.warehouse}/reads/evolved#history")
@@ -218,14 +220,23 @@ def test_the_real_server_s_refusals(iceberg_session, iceberg_rest):
     ):
         iceberg_session.table("rest.none.t")
     settings = catalog_settings("stranger", type="rest", uri=iceberg_rest, token="a wrong one")
-    for key, value in settings.items():
-        iceberg_session.conf.set(key, value)
-    try:
-        with pytest.raises(AnalysisException, match="refused the login"):
-            iceberg_session.table("stranger.reads.types")
-    finally:
-        for key in settings:
-            iceberg_session.conf.unset(key)
+    with configured(iceberg_session, settings), pytest.raises(AnalysisException, match="refused the login"):
+        iceberg_session.table("stranger.reads.types")
+
+
+def test_files_on_s3_by_iceberg_s_own_settings(iceberg_session, iceberg_rest, object_store):
+    keys = {"s3.endpoint": object_store, "s3.access-key-id": "id", "s3.secret-access-key": "made-up"}
+    keys |= {"client.region": "us-east-1", "s3.path-style-access": "true"}
+    settings = catalog_settings("cloud", type="rest", uri=iceberg_rest, token=TOKEN, **keys)
+    settings |= catalog_settings("bucket", type="hadoop", warehouse="s3://lake/iceberg", **keys)
+    with configured(iceberg_session, settings):
+        rows, t = iceberg_session.range(5), "cloud.on_s3.t"
+        rows.writeTo(t).tableProperty("write.data.path", "s3://lake/iceberg-data").create()
+        assert iceberg_session.table(f"{t}.files").first().file_path.startswith("s3://lake/")
+        assert iceberg_session.table(t).collect() == rows.collect()
+        assert iceberg_session.sql(f"SELECT sum(id) FROM {t} WHERE id > 2").first()[0] == 7
+        with pytest.raises(AnalysisException, match="two writers could overwrite"):
+            rows.writeTo("bucket.db.t").create()
 
 
 ON_HDFS = """

@@ -216,3 +216,28 @@ def test_a_table_cannot_name_a_class_to_import(session, lake):
         numbers(1)
     )
     assert session.table("lake.db.named").count() == 1
+
+
+def test_large_and_small_files_on_any_number_of_threads(session, lake, monkeypatch):
+    kinds = {"id": pa.int64(), "pairs": pa.map_(pa.string(), pa.int64()), "list": pa.list_(pa.int64())}
+    rows = [{"id": n, "pairs": [("k", n)] if n % 3 else None, "list": [n] * (n % 2)} for n in range(20_030)]
+    rows = pa.Table.from_pylist(rows, pa.schema(kinds))
+    table = lake.create_table("db.sizes", rows.schema, properties={"format-version": "1"})
+    for start, length in ((0, 10), (10, 20_000), (20_010, 10), (20_020, 10)):
+        table.append(rows.slice(start, length))
+    draws = []
+    for threads in ("1", "3"):
+        monkeypatch.setenv("FIRESTEEL_THREADS", threads)
+        found = session.table("lake.db.sizes").withColumn("draw", F.rand(1)).toArrow()
+        assert found.drop_columns("draw").cast(rows.schema).equals(rows)
+        draws.append(found["draw"])
+    assert draws[0] == draws[1]
+
+
+def test_a_column_s_initial_default(session, lake):
+    table = lake.create_table("db.defaults", numbers().schema)
+    table.append(numbers(1))
+    table.update_schema().add_column("day", types.DateType(), default_value=dt.date(2020, 2, 3)).commit()
+    assert listed(session.table("lake.db.defaults").where("day > '2020-01-01'").select("day")) == [
+        dt.date(2020, 2, 3)
+    ]

@@ -57,19 +57,15 @@ class Files(FileIO):
     def location(self, uri: str) -> Location:
         return Location(uri, self._settings)
 
-    def place(self, uri: str) -> tuple[Any, str]:
-        """An Arrow file system, and the path within it."""
-        at = self.location(uri)
-        return at.files, at.path
-
     def new_input(self, location: str) -> _File:
         return _File(location, self.location(location))
 
     new_output = new_input
 
     def delete(self, location: Any) -> None:
-        files, path = self.place(getattr(location, "location", location))
-        files.delete_file(path)
+        file = self.location(getattr(location, "location", location))
+        with file.reaching("delete"):
+            file.files.delete_file(file.path)  # never a folder
 
 
 class WithOurFiles:

@@ -23,10 +23,8 @@ _VERSIONED = re.compile(r"v(\d+)(\.gz)?\.metadata\.json(\.gz)?")
 
 
 def children(io: Files, location: str) -> list[fs.FileInfo]:
-    files, path = io.place(location)
-    if files.get_file_info(path).type != fs.FileType.Directory:
-        return []
-    return sorted(files.get_file_info(fs.FileSelector(path)), key=lambda info: info.base_name)
+    folder = io.location(location)
+    return folder.children() if folder.is_dir() else []
 
 
 def newest_metadata(io: Files, location: str) -> tuple[int, str] | None:
@@ -108,10 +106,10 @@ class HadoopCatalog(WithOurFiles, MetastoreCatalog):
         """The folder is the table, so its data goes too, as in Spark."""
         self.load_table(identifier)
         self._check_writable(home := self._location(identifier))
-        files, path = self._io.place(home)
+        folder = self._io.location(home)
         # In one step, so that an interrupted drop does not bring an old version back.
-        files.move(f"{path}/metadata", f"{path}/.dropped-{uuid.uuid4()}")
-        files.delete_dir(path)
+        (folder / "metadata").move(folder / f".dropped-{uuid.uuid4()}")
+        folder.delete()
 
     purge_table = drop_table
 
@@ -128,22 +126,21 @@ class HadoopCatalog(WithOurFiles, MetastoreCatalog):
         return self._within(namespace, are_tables=False)
 
     def load_namespace_properties(self, namespace: str | Identifier) -> Properties:
-        files, path = self._io.place(location := self._location(namespace))
-        if files.get_file_info(path).type != fs.FileType.Directory or newest_metadata(self._io, location):
+        location = self._location(namespace)
+        if not self._io.location(location).is_dir() or newest_metadata(self._io, location):
             raise exceptions.NoSuchNamespaceError(namespace)
         return {"location": location}
 
     def create_namespace(self, namespace: str | Identifier, properties: Properties = EMPTY_DICT) -> None:
         if self.namespace_exists(namespace):
             raise exceptions.NamespaceAlreadyExistsError(namespace)
-        files, path = self._io.place(self._location(namespace))
-        files.create_dir(path)
+        self._check_writable(location := self._location(namespace))
+        self._io.location(location).mkdir()
 
     def drop_namespace(self, namespace: str | Identifier) -> None:
         if children(self._io, location := self.load_namespace_properties(namespace)["location"]):
             raise exceptions.NamespaceNotEmptyError(namespace)
-        files, path = self._io.place(location)
-        files.delete_dir(path)
+        self._io.location(location).delete()
 
     def _refuse(self, *args: Any, **options: Any) -> NoReturn:
         raise Unsupported("renames, views or the properties of a namespace in a hadoop or local catalog")

@@ -105,7 +105,16 @@ def _records(location: Location, is_list: bool) -> list[Any]:
         return found
     except StorageError as error:
         raise UnreadableFile(f"{error} {if_expired(location)}".strip()) from None
-    except (ValueError, LookupError, EOFError, TypeError, MemoryError, ResolveError, zlib.error) as error:
+    except (
+        ValueError,
+        LookupError,
+        EOFError,
+        TypeError,
+        MemoryError,
+        SystemError,
+        ResolveError,
+        zlib.error,
+    ) as error:
         raise UnreadableFile(f"{location} cannot be read as a manifest: {str(error)[:200]}.") from None
 
 

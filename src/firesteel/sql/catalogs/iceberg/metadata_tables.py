@@ -92,9 +92,12 @@ def _files(entries: Iterable[Entry], contents: Contents) -> pa.Table:
     types = (spec.partition_type(contents.schema).fields for _, spec in sorted(specs.items()))
     fields = {f.field_id: f for each in types for f in each if arrow_type(f.field_type) != pa.null()}
 
+    by_id = [
+        {f.field_id: file.partition[n] for n, f in enumerate(specs[file.spec_id].fields)} for file in files
+    ]
+
     def values(field: NestedField) -> pa.Array:
-        places = {n: [f.field_id for f in spec.fields] for n, spec in specs.items()}
-        given = (dict(zip(places[f.spec_id], f.partition)).get(field.field_id) for f in files)
+        given = (partition.get(field.field_id) for partition in by_id)
         kind = field.field_type
         return pa.concat_arrays([repeated(None, kind, 0), *(repeated(value, kind, 1) for value in given)])
 

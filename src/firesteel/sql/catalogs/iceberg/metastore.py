@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from hive_metastore.ttypes import GetTableRequest, NoSuchObjectException
 from pyiceberg.catalog import hive
-from pyiceberg.exceptions import NoSuchIcebergTableError, NoSuchPropertyException
+from pyiceberg.exceptions import NoSuchIcebergTableError, NoSuchPropertyException, NoSuchTableError
 from pyiceberg.table import Table
 
 from firesteel.sql.catalogs.hive.metastore import Metastore
@@ -18,6 +19,13 @@ class HiveCatalog(WithOurFiles, hive.HiveCatalog):
     @staticmethod
     def _create_hive_client(properties: dict[str, str]) -> Any:
         return Metastore(properties.get("uri"), properties)
+
+    def _get_hive_table(self, open_client: Any, database_name: str, table_name: str) -> Any:
+        """Hive 4.0.1 dropped the call that PyIceberg makes."""
+        try:
+            return open_client.get_table_req(GetTableRequest(database_name, table_name)).table
+        except NoSuchObjectException:
+            raise NoSuchTableError(f"{database_name}.{table_name}") from None
 
     def _convert_hive_into_iceberg(self, table: Any) -> Table:
         try:
