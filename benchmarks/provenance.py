@@ -71,7 +71,7 @@ def main(folder, engine="embedded", jar=None):
         lake = {"": "org.apache.iceberg.spark.SparkCatalog", ".type": "hadoop", ".warehouse": folder}
         settings |= {"spark.jars": jar} | {f"spark.sql.catalog.lake{key}": v for key, v in lake.items()}
     spark = sql.SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
-    return races(spark, in_iceberg if jar else in_parquet, [300_000], 3)
+    return races(spark, in_iceberg if jar else in_parquet, [300_000], 5)
 
 
 if __name__ == "__main__":

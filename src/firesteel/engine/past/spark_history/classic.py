@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
+from firesteel.core.beside import Beside
 from firesteel.core.history import History
 from firesteel.core.provenance import SOURCES_KEY, Source, sources_from_json
 from firesteel.engine.past.spark_history import printed
@@ -12,18 +14,20 @@ from firesteel.engine.past.spark_history.iceberg import Reading, table_source
 from firesteel.sql.catalogs.names import SESSION, dotted
 
 _MOST_PATHS = 100  # Spark has replaced a pattern by all that it matches.
+_caches: Beside[Any] = Beside()  # by session
 
 
 def watch(frame: Any) -> Callable[[], History]:
     session, plan = frame.sparkSession, frame._jdf.queryExecution().analyzed()
     nodes = printed.nodes_of(plan.treeString())
-    if plan.p(nodes[-1].number) is None:
+    node_at = cache(lambda number: plan.p(number))
+    if node_at(nodes[-1].number) is None:
         raise ValueError("a text in the plan looks like a line of it")
-    steps = printed.steps_of(nodes, lambda node: plan.p(node.number).condition().sql())
+    steps = printed.steps_of(nodes, lambda node: node_at(node.number).condition().sql())
     sources: dict[int, list[Source]] = {}
     tables: dict[int, tuple[Any, Any]] = {}
     for leaf in printed.leaves_of(nodes):
-        relation = plan.p(leaf.number)
+        relation = node_at(leaf.number)
         if leaf.kind == "RelationV2" and _is_iceberg(table := relation.table()):
             tables[leaf.number] = relation, table
         else:
@@ -43,13 +47,17 @@ def _is_iceberg(table: Any) -> bool:
     return bool(table.getClass().getName() == "org.apache.iceberg.spark.source.SparkTable")
 
 
+def _cache_manager(session: Any) -> Any:
+    return session._jsparkSession.sharedState().cacheManager()
+
+
 def _items(sequence: Any) -> Iterator[Any]:
     return map(sequence.apply, range(sequence.size()))
 
 
 def _readings(session: Any, plan: Any, tables: dict[int, Any]) -> dict[int, tuple[str, list[Reading]]]:
     """For each leaf, its table's name and the scans that may give its rows."""
-    jvm, caches = session._jvm, session._jsparkSession.sharedState().cacheManager()
+    jvm, caches = session._jvm, _caches.get(session) or _caches.put(session, _cache_manager(session))
     if caches.isEmpty() or "InMemoryRelation" not in (cached := caches.useCachedData(plan)).treeString():
         direct = {number: _fresh(jvm, *each) for number, each in tables.items()}
         return {number: (each.name, [each]) for number, each in direct.items()}

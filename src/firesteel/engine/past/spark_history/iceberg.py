@@ -11,13 +11,14 @@ from firesteel.core.provenance import MOST_ANCESTORS, SOURCES_KEY, UNKNOWN, Sour
 from firesteel.sql.catalogs.names import dotted
 
 MOVED = "the table changed while it was read"
+_ITERABLES = "org.apache.iceberg.relocated.com.google.common.collect.Iterables"
 _upstream: dict[tuple[str, int], tuple[Source, ...]] = {}
 
 
 @lru_cache(16)
-def java_class(jvm: Any, name: str) -> Any:
-    """Looking one up takes a call to the JVM."""
-    return getattr(jvm, name)
+def _static(jvm: Any, kind: str, method: str) -> Any:
+    """Looking one up takes two calls to the JVM."""
+    return getattr(getattr(jvm, kind), method)
 
 
 def table_source(name: str) -> Source:
@@ -40,8 +41,9 @@ class Reading:
         self._first = report.snapshotId() if report else self._current()
 
     def _field(self, owner: Any, name: str) -> Any:
-        fields = java_class(self._jvm, "org.apache.commons.lang3.reflect.FieldUtils")
-        return fields.readField(owner, name, True)
+        return _static(self._jvm, "org.apache.commons.lang3.reflect.FieldUtils", "readField")(
+            owner, name, True
+        )
 
     def _current(self) -> int | None:
         from py4j.protocol import Py4JError
@@ -68,10 +70,10 @@ class Reading:
         table = self._table.table()
         if table.snapshot(snapshot) is None:  # A cache outlives the expiry of its snapshot.
             return ()
-        ancestors = java_class(self._jvm, "org.apache.iceberg.util.SnapshotUtil").ancestorsBetween
-        lists = java_class(self._jvm, "org.apache.iceberg.relocated.com.google.common.collect.Iterables")
+        ancestors = _static(self._jvm, "org.apache.iceberg.util.SnapshotUtil", "ancestorsBetween")
+        limit, printed = (_static(self._jvm, _ITERABLES, name) for name in ("limit", "toString"))
         try:
-            text = lists.toString(lists.limit(ancestors(table, snapshot, None), MOST_ANCESTORS))
+            text = printed(limit(ancestors(table, snapshot, None), MOST_ANCESTORS))
         except TypeError:  # Py4J does not find the classes of a jar that was added to a live session.
             return (UNKNOWN,)
         return sources_in_snapshots(map(_summary, text.split("BaseSnapshot{")[1:]))
