@@ -48,7 +48,8 @@ def _replace_stages() -> None:
     wrapper.JavaParams._from_java = staticmethod(stand_ins.only_mllib()(wrapper.JavaParams._from_java))
     Exchangeable.host = linalg
     _equip_new_sessions()
-    size_new_contexts(pyspark.SparkContext)
+    if hasattr(pyspark, "SparkContext"):  # PySpark's client for Connect has none.
+        size_new_contexts(pyspark.SparkContext)
 
 
 def _register_kinds() -> None:
