@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
 B = TypeVar("B")
@@ -84,7 +85,12 @@ class Survey(Generic[B, S]):
 
 def aggregate_all(data: Dataset[B], surveys: Sequence[Survey[B, Any]]) -> list[Any]:
     """Answer every survey in one pass."""
-    return data.aggregate(
-        lambda block: [survey.summarise(block) for survey in surveys],
-        lambda left, right: [survey.merge(a, b) for survey, a, b in zip(surveys, left, right)],
-    )
+    return data.aggregate(partial(_summarise_all, surveys), partial(_merge_all, surveys))
+
+
+def _summarise_all(surveys: Sequence[Survey[B, Any]], block: B) -> list[Any]:
+    return [survey.summarise(block) for survey in surveys]
+
+
+def _merge_all(surveys: Sequence[Survey[B, Any]], left: list[Any], right: list[Any]) -> list[Any]:
+    return [survey.merge(a, b) for survey, a, b in zip(surveys, left, right)]

@@ -21,9 +21,9 @@ class Work:
     scattered_pairs: float
 
     @staticmethod
-    def of(design: Design) -> "Work":
+    def of(design: Design, tail_entries: int) -> "Work":
         rows, dense = design.rows, len(design.dense_slots)
-        scattered = design.codes.size + (len(design.sparse.values) if design.sparse else 0)
+        scattered = design.codes.size + tail_entries + (len(design.sparse.values) if design.sparse else 0)
         pairs = scattered * (dense + scattered / rows / 2)
         return Work(1, rows, rows * dense, scattered, rows * dense**2 / 2, pairs)
 

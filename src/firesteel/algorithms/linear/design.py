@@ -7,6 +7,7 @@ import numpy as np
 
 from firesteel.algorithms.linear import kernels
 from firesteel.algorithms.linear.tiles import RowTile, Tile
+from firesteel.algorithms.tails import Tail, moved_right, without_full_columns
 from firesteel.core.arrays import Array
 from firesteel.core.columns import Columns
 from firesteel.core.groups import Dense, OneHot, Sparse, join_sparse
@@ -55,10 +56,9 @@ class Design:
                 one_hot[span] = True
                 spans.append((span.start, span.stop))
             else:
-                group, full = _without_full_columns(group)
+                group, full = without_full_columns(group)
                 dense.update((span.start + slot, column) for slot, column in full.items())
-                gap = span.start - joined
-                parts.append(replace(group, indices=group.indices + np.int32(gap), width=gap + group.width))
+                parts.append(moved_right(group, span.start - joined))
                 joined = span.stop
         sparse = join_sparse(parts) if parts else None
         if sparse and (coded := _as_codes(sparse, width)) is not None:
@@ -86,6 +86,15 @@ class Design:
     def rescaled(self, centre: Array, scale: Array) -> "Design":
         """`(self - centre) * scale`, without touching the rows."""
         return replace(self, scale=self.scale * scale, offset=(self.offset - centre) * scale)
+
+    def widened(self, tail: Tail) -> "Design":
+        """From a head to all the slots."""
+        width = tail.entries.width
+        slots = np.append(tail.head_slots, width).astype(np.uint32)
+        one_hot, scale, offset = np.zeros(width + 1, bool), np.ones(width + 1), np.zeros(width + 1)
+        one_hot[slots], scale[slots], offset[slots] = self.one_hot, self.scale, self.offset
+        places = {"dense_slots": slots[self.dense_slots], "codes": slots[self.codes], "code_spans": ()}
+        return replace(self, **places, one_hot=one_hot, sparse=tail.entries, scale=scale, offset=offset)  # type: ignore[arg-type]
 
     def coverage(self, mean: Array) -> dict[tuple[int, int], float]:
         """For each one-hot column, the share of rows that fill one of its slots. `mean` is as in `of`."""
@@ -149,16 +158,3 @@ def _as_codes(group: Sparse, spare: int) -> Array | None:
         return None
     kernels.deal_entries(group.starts, group.indices, codes := np.full((most, group.rows), spare, np.uint32))
     return codes
-
-
-def _without_full_columns(group: Sparse) -> tuple[Sparse, dict[int, Array]]:
-    """A slot that most rows fill is faster as a dense column, and only then can it be shifted."""
-    rows = len(group.starts) - 1
-    full = np.bincount(group.indices, minlength=group.width) > 0.75 * rows
-    if not full.any():
-        return group, {}
-    moved = full[group.indices]
-    columns = np.zeros((full.sum(), rows))
-    columns[(np.cumsum(full) - 1)[group.indices[moved]], group.entry_rows()[moved]] = group.values[moved]
-    rest = replace(group, values=np.where(moved, 0.0, group.values)).without_zeros()
-    return rest, dict(zip(np.flatnonzero(full).tolist(), columns))

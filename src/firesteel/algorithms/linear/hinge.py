@@ -106,7 +106,7 @@ def _ascents(
     size = 24 * (work.dense_cells + work.scattered_cells) + 100 * work.rows + 50 * work.blocks * width
     if not (wanted and work.suits_single_rows(width) and size <= data.driver_bytes):
         return {}
-    blocks, found = space.standardised(data).collect(), {}
+    blocks, found = space.standardised(data.map(Packed.whole)).collect(), {}
     with progress(f"{current_stage()} sweeps", sum(_passes_in(t.max_iter) for t in wanted)) as advance:
         for standardise in {tuning.standardise for tuning in wanted}:
             # In these units every coefficient has the same penalty.

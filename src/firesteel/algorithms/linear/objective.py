@@ -1,6 +1,6 @@
 """The summed loss of a linear model, and the passes that evaluate it for several solvers at once."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
@@ -12,13 +12,15 @@ from firesteel.algorithms.examples import Examples
 from firesteel.algorithms.linear.design import Design
 from firesteel.algorithms.linear.losses import Loss
 from firesteel.algorithms.moments import Moments
+from firesteel.algorithms.tails import Tail, parted
 from firesteel.core.arrays import Array
-from firesteel.core.dataset import Dataset
+from firesteel.core.dataset import Dataset, Survey, aggregate_all
+from firesteel.core.memory import memory_budget
 
-B = TypeVar("B")
 R = TypeVar("R")
 
 _SUMMARY_BYTES = 1 << 27  # for all the requests of one pass
+_SOLVER_VECTORS = 45  # that a solver holds, each as long as its point
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,17 @@ class Packed:
     labels: Array  # with several rows, if the loss reads other columns too
     weights: Array | None
     moments: Moments
+    tail: Tail | None = None  # If there is one, `design` and `moments` are those of the head.
 
     @staticmethod
     def of(examples: Examples) -> "Packed":
-        moments = Moments.of(examples.features, examples.weights)
-        return Packed(Design.of(examples.features, moments.mean), examples.labels, examples.weights, moments)
+        head, tail = parted(examples.features)
+        moments = Moments.of(head, examples.weights)
+        return Packed(Design.of(head, moments.mean), examples.labels, examples.weights, moments, tail)
+
+    def whole(self) -> "Packed":
+        """With a design of all the slots."""
+        return replace(self, design=self.design.widened(self.tail), tail=None) if self.tail else self
 
     def rescaled(self, centre: Array, scale: Array) -> "Packed":
         return replace(self, design=self.design.rescaled(centre, scale))
@@ -64,27 +72,33 @@ Solver = Generator[Request, Evaluation, R]
 
 
 def solve_together(
-    data: Dataset[B],
-    summed: Callable[[Request, B], Evaluation],
+    one_pass: Callable[[list[Request]], list[Evaluation]],
     weight: float,
-    solvers: Sequence[Solver[R]],
+    solvers: Iterable[Solver[R]],
     advance: Callable[[], None],
 ) -> list[R]:
-    """Run solvers on the mean of what is `summed` over blocks. They share passes, and cannot tell."""
-    results: dict[int, R] = {}
-    waiting = {index: next(solver) for index, solver in enumerate(solvers)}
-    while waiting:
+    """Run solvers on the mean of what a pass sums. As many as fit in memory share passes, and cannot tell."""
+    results, running, waiting = dict[int, R](), dict[int, Solver[R]](), dict[int, Request]()
+    unstarted, room = enumerate(solvers), max(memory_budget() // 4, _SUMMARY_BYTES) // _SOLVER_VECTORS
+    while True:
+        while _one_more_fits(waiting, room) and (new := next(unstarted, None)):
+            running[new[0]], waiting[new[0]] = new[1], next(new[1])
+        if not waiting:
+            return [results[index] for index in range(len(results))]
         requests, places = _next_batch(waiting)
-        sums = data.aggregate(partial(_evaluate_all, summed, requests), _merge_all)
+        sums = one_pass(requests)
         means = [Evaluation._make(None if part is None else part / weight for part in one) for one in sums]
         for index, place in places.items():
             try:
-                waiting[index] = solvers[index].send(means[place])
+                waiting[index] = running[index].send(means[place])
             except StopIteration as stop:
                 results[index] = stop.value
-                del waiting[index]
+                del waiting[index], running[index]
         advance()
-    return [results[index] for index in range(len(solvers))]
+
+
+def _one_more_fits(waiting: dict[int, Request], room: int) -> bool:
+    return not waiting or (len(waiting) + 1) * next(iter(waiting.values())).point.nbytes <= room
 
 
 def _next_batch(waiting: dict[int, Request]) -> tuple[list[Request], dict[int, int]]:
@@ -101,18 +115,17 @@ def _next_batch(waiting: dict[int, Request]) -> tuple[list[Request], dict[int, i
     return requests, places
 
 
-def _evaluate_all(
-    summed: Callable[[Request, B], Evaluation], requests: list[Request], block: B
-) -> list[Evaluation]:
-    return [summed(request, block) for request in requests]
+def evaluate_all(data: Dataset[Packed], loss: Loss, requests: list[Request]) -> list[Evaluation]:
+    """One pass."""
+    return aggregate_all(data, [Survey(partial(evaluate, loss, request), added) for request in requests])
 
 
-def _merge_all(left: list[Evaluation], right: list[Evaluation]) -> list[Evaluation]:
-    for ours, theirs in zip(left, right):
-        for total, part in zip(ours[1:], theirs[1:]):
-            if total is not None:
-                total += part
-    return [ours._replace(value=ours.value + theirs.value) for ours, theirs in zip(left, right)]
+def added(ours: Evaluation, theirs: Evaluation) -> Evaluation:
+    """It changes the first."""
+    for total, part in zip(ours[1:], theirs[1:]):
+        if total is not None:
+            total += part
+    return ours._replace(value=ours.value + theirs.value)
 
 
 def evaluate(loss: Loss, request: Request, block: Packed) -> Evaluation:

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firesteel.algorithms.linear.losses import Loss
-from firesteel.algorithms.linear.objective import Packed, Solver, evaluate, solve_together
+from firesteel.algorithms.linear.objective import Packed, Solver, evaluate_all, solve_together
 from firesteel.algorithms.linear.overview import Overview
 from firesteel.algorithms.linear.penalty import Penalty
 from firesteel.algorithms.linear.solver import Solution, minimise
 from firesteel.algorithms.linear.terrain import Terrain
+from firesteel.algorithms.linear.wide import evaluate_wide
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.errors import current_stage
@@ -134,11 +135,12 @@ class Space:
     ) -> list[Fit]:
         """`minimise`, for a model that takes its own route."""
         distinct = list(dict.fromkeys(tunings))
-        rows, weight = self.standardised(data), self.overview.moments.weight
+        if self.overview.has_tails:
+            one_pass = partial(evaluate_wide, data, loss, self.centre, self.scale)
+        else:
+            one_pass = partial(evaluate_all, self.standardised(data), loss)
         with progress(f"{current_stage()} passes", 2 * max(t.max_iter for t in tunings) + 1) as advance:
-            solutions = solve_together(
-                rows, partial(evaluate, loss), weight, [*map(solver, distinct)], advance
-            )
+            solutions = solve_together(one_pass, self.overview.moments.weight, map(solver, distinct), advance)
         fits = dict(zip(distinct, map(self.fit, solutions)))
         return [fits[tuning] for tuning in tunings]
 

@@ -10,6 +10,7 @@ from firesteel.algorithms.statistics.chi_square import ChiSquare
 from firesteel.algorithms.statistics.contingency import MAX_CATEGORIES, Contingency
 from firesteel.algorithms.statistics.f_tests import Anova, Regression, f_test
 from firesteel.algorithms.statistics.significance import Significance
+from firesteel.algorithms.wide_moments import RunningMoments
 from firesteel.core.arrays import Array
 from firesteel.core.block import Block
 from firesteel.core.dataset import Survey
@@ -39,15 +40,15 @@ def of_finite_vectors(
     return checked
 
 
-def moments(source: Field, width: int | None) -> OnePass[Moments, Moments]:
-    def finish(found: Moments) -> Moments:
-        columns.check_spread(found.squares, source.name)
+def moments(source: Field, width: int | None) -> OnePass[RunningMoments, Moments]:
+    def finish(running: RunningMoments) -> Moments:
+        columns.check_spread((found := running.total()).squares, source.name)
         return found
 
     summarise = of_finite_vectors(
-        source, width, lambda matrix, _: Moments.of(matrix), lambda found: found.mean
+        source, width, lambda matrix, _: RunningMoments.of(matrix), lambda found: found.witness
     )
-    return OnePass([source.name], Survey(summarise, Moments.merge), finish)
+    return OnePass([source.name], Survey(summarise, RunningMoments.merge), finish)
 
 
 def chi_square(frame: Frame, features_col: str, label_col: str) -> OnePass[Contingency, ChiSquare]:

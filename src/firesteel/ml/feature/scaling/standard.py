@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from firesteel.algorithms.moments import Moments
+from firesteel.algorithms.wide_moments import RunningMoments
 from firesteel.core.arrays import Array
 from firesteel.core.matrix import Matrix
 from firesteel.core.vectors import DenseVector
@@ -46,7 +46,7 @@ class StandardScalerModel(ScalerModel, _StandardScalerParams):
 class StandardScaler(Scaler[StandardScalerModel], _StandardScalerParams):
     """Learns the mean and the sample standard deviation of each slot."""
 
-    def _plan(self, frame: Frame) -> OnePass[Moments, StandardScalerModel]:
+    def _plan(self, frame: Frame) -> OnePass[RunningMoments, StandardScalerModel]:
         source = frame.schema[self.getInputCol()]
         moments = surveys.moments(source, frame.width(source))
         return surveys.then(moments, lambda found: StandardScalerModel(found.std, found.mean))

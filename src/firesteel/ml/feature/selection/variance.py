@@ -3,6 +3,7 @@
 import numpy as np
 
 from firesteel.algorithms.moments import Moments
+from firesteel.algorithms.wide_moments import RunningMoments
 from firesteel.engine import Frame
 from firesteel.ml.feature.selection.learner import Selector
 from firesteel.ml.feature.selection.selected import SelectorModel
@@ -28,7 +29,7 @@ class VarianceThresholdSelectorModel(SelectorModel, _VarianceParams):
 class VarianceThresholdSelector(Selector[Moments, VarianceThresholdSelectorModel], _VarianceParams):
     """Selects slots by their variance. By default, it drops the constant ones."""
 
-    def _investigate(self, frame: Frame) -> OnePass[Moments, Moments]:
+    def _investigate(self, frame: Frame) -> OnePass[RunningMoments, Moments]:
         source = frame.schema[self.getFeaturesCol()]
         return surveys.moments(source, frame.width(source))
 
