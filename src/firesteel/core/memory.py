@@ -1,33 +1,42 @@
 """The memory budget, and storage for blocks that spills to disk beyond it."""
 
-import mmap
 import os
-import pickle
 import re
-import tempfile
+import threading
 import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
-from typing import IO, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
-import numpy as np
+import pyarrow as pa
 
 from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.spill import Spilled, SpillFile
 
 T = TypeVar("T")
 
-_WINDOW = 32 << 20
+_EVICTIONS = 8  # that empty a full store. Each keeps a file open.
+
+
+def container_limits(root: Path = Path("/")) -> Iterator[int]:
+    """The memory limits of this process's control group and of those around it, in either version."""
+    groups = root / "proc/self/cgroup"
+    for line in groups.read_text().splitlines() if groups.exists() else ():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or "memory" in controllers.split(","):
+            name, group = "memory.limit_in_bytes" if controllers else "memory.max", Path(path.lstrip("/"))
+            for folder in (group, *group.parents):  # A container may see its own group as the top one.
+                with suppress(OSError, ValueError):  # No limit is spelled "max".
+                    yield int((root / "sys/fs/cgroup" / controllers / folder / name).read_text())
 
 
 @cache
 def _machine_memory() -> int:
     import psutil
 
-    container = Path("/sys/fs/cgroup/memory.max")
-    limit = container.read_text().strip() if container.exists() else ""
-    total = psutil.virtual_memory().total
-    return min(total, int(limit)) if limit.isdecimal() else total
+    return min([psutil.virtual_memory().total, *container_limits()])
 
 
 def memory_budget() -> int:
@@ -59,64 +68,73 @@ def size_of(value: Any) -> int:
     return size_of(list(vars(value).values())) if hasattr(value, "__dataclass_fields__") else 0
 
 
-class _Spilled(NamedTuple):
-    pickled: bytes
-    spans: list[tuple[int, int]]
-
-
 class BlockStore(Generic[T]):
-    """Blocks kept for later passes. All stores share half the budget; the rest goes to a mapped file."""
+    """Blocks kept for later passes. All stores share half the budget, and the rest goes to disk.
 
-    _open: "weakref.WeakSet[BlockStore[Any]]" = weakref.WeakSet()
-    held: int
+    A new store pushes out the older ones, since a fit reads what it has just prepared and not their source.
+    """
+
+    _open: "list[weakref.ref[BlockStore[Any]]]" = []
+    _evicting = threading.Lock()
 
     def __init__(self, blocks: Iterable[T]) -> None:
-        room = memory_budget() // 2 - sum(store.held for store in list(self._open))
         self.held = 0
-        self._open.add(self)
         self._items: list[Any] = []
-        file: IO[bytes] | None = None
-        for block in blocks:
-            if self.held + (size := size_of(block)) <= room:
-                self.held += size
-                self._items.append(block)
-            else:
-                # The file has no name, so even a killed process leaves nothing behind.
-                file = file or tempfile.TemporaryFile(prefix="firesteel-")  # noqa: SIM115
-                self._items.append(_spill(block, file))
-        if file:
-            with file:
-                file.write(b"\0")  # An empty file cannot be mapped.
-                file.flush()
-                self._file = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                self._mapped = np.frombuffer(self._file, np.uint8)
+        self._sizes: list[int] = []
+        self._files: list[SpillFile] = []
+        self._is_whole = False
+        self._open.append(weakref.ref(self, self._open.remove))
+        room = memory_budget() // 2
+        with ExitStack() as writing:
+            for block in blocks:
+                self._sizes.append(size := size_of(block))
+                if self._finds_room(size, room):
+                    self.held += size
+                    self._items.append(block)
+                else:
+                    self._files = self._files or [writing.enter_context(SpillFile())]
+                    self._items.append(self._files[0].write(block))
+        self._is_whole = True
+
+    def _finds_room(self, size: int, room: int) -> bool:
+        stores = [store for each in list(self._open) if (store := each()) is not None]
+        excess = size + sum(store.held for store in stores) - room
+        if excess <= 0 or self.held + size > room or not self._evicting.acquire(blocking=False):
+            return excess <= 0
+        try:
+            for store in stores:
+                if excess > 0 and store.held and store._is_whole:
+                    excess -= store._evict(max(excess, room // _EVICTIONS))
+        finally:
+            self._evicting.release()
+        return excess <= 0
+
+    def _evict(self, wanted: int) -> int:
+        """Moves blocks to disk, and returns the bytes that they had."""
+        moved, freed = dict[int, Spilled](), 0
+        with SpillFile() as file:
+            for index in range(len(self)):
+                if freed < wanted and not isinstance(self._items[index], Spilled):
+                    moved[index] = file.write(self._items[index])
+                    freed += self._sizes[index]
+        self._files.append(file)
+        for index, spilled in moved.items():
+            self._items[index] = spilled
+        self.held -= freed
+        pa.default_memory_pool().release_unused()  # What replaces them may come from another allocator.
+        return freed
 
     def __len__(self) -> int:
         return len(self._items)
 
     def __iter__(self) -> Iterator[T]:
-        released = 0
-        for item in self._items:
-            if isinstance(item, _Spilled):
-                # Pages that were read count as this process's memory. One that is needed again comes back.
-                if (
-                    item.spans
-                    and item.spans[0][0] - released > 2 * _WINDOW
-                    and hasattr(mmap, "MADV_DONTNEED")
-                ):
-                    released = (item.spans[0][0] // _WINDOW - 1) * _WINDOW
-                    self._file.madvise(mmap.MADV_DONTNEED, 0, released)
-                yield pickle.loads(item.pickled, buffers=[self._mapped[a:b] for a, b in item.spans])
-            else:
-                yield item
+        return self.read(range(len(self)))
 
-
-def _spill(block: object, file: IO[bytes]) -> _Spilled:
-    buffers: list[pickle.PickleBuffer] = []
-    pickled = pickle.dumps(block, protocol=5, buffer_callback=buffers.append)
-    spans = []
-    for buffer in buffers:
-        file.write(bytes(-file.tell() % 64))
-        start = file.tell()
-        spans.append((start, start + file.write(buffer.raw())))
-    return _Spilled(pickled, spans)
+    def read(self, indices: Iterable[int]) -> Iterator[T]:
+        try:
+            for index in indices:
+                item = self._items[index]
+                yield item.file.read(item) if isinstance(item, Spilled) else item
+        finally:
+            for file in self._files:
+                file.release()

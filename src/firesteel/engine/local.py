@@ -1,15 +1,20 @@
 """The Dataset protocol on this machine's threads."""
 
+import operator
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
+from threading import Semaphore
 from typing import Any
 
 from firesteel.core.dataset import B, C, Dataset, P, S
 from firesteel.core.errors import no_rows
-from firesteel.core.memory import BlockStore, memory_budget
+from firesteel.core.memory import BlockStore, memory_budget, size_of
 from firesteel.core.threads import parallel_map
+
+_WORKING_COPIES = 4  # of its parts, that combining a group may take
 
 
 class LocalDataset(Dataset[B]):
@@ -70,13 +75,26 @@ class LocalDataset(Dataset[B]):
         combine: Callable[[int, list[P]], C],
         groups: int | None = None,
     ) -> "LocalDataset[C]":
-        def read() -> Iterable[tuple[int, list[P]]]:
-            groups: dict[int, list[P]] = {}
-            for key, part in BlockStore(chain.from_iterable(self.map(lambda block: list(split(block))))):
-                groups.setdefault(key, []).append(part)
-            return ((key, groups.pop(key)) for key in sorted(groups))
+        def read() -> Iterator[Callable[[], C]]:
+            places, sizes = defaultdict[int, list[int]](list), Counter[int]()
 
-        return LocalDataset(read, (lambda group: combine(*group),))
+            def noted(keyed: Iterable[tuple[int, P]]) -> Iterator[P]:
+                for place, (key, part) in enumerate(keyed):
+                    places[key].append(place)
+                    sizes[key] += size_of(part)
+                    yield part
+
+            store = BlockStore(noted(chain.from_iterable(self.map(lambda block: list(split(block))))))
+            need = _WORKING_COPIES * max(sizes.values(), default=0) + 1
+            turns = Semaphore(max(memory_budget() // 2 // need, 1))
+
+            def combined(key: int) -> C:
+                with turns:  # Many threads with a large group each would exceed the budget.
+                    return combine(key, list(store.read(places[key])))
+
+            return (partial(combined, key) for key in sorted(places))
+
+        return LocalDataset(read, (operator.call,))
 
     def cogroup(
         self,
