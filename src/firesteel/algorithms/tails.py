@@ -18,9 +18,19 @@ _ENTRIES_PER_SLOT = 2  # With more, a block's own summary of every slot costs le
 class Tail:
     """The rarely filled slots of a block. The others are its head, an ordinary narrow matrix."""
 
-    entries: Sparse  # as wide as the block, and with its scale in the values
+    rows: Array  # of each entry, rising. A loop over entries is twice as fast as one over compressed rows.
+    slots: Array
+    values: Array  # with the scale in them
+    width: int  # of the whole block
     head_slots: Array
     code_spans: tuple[tuple[int, int], ...]  # the slots of each one-hot column among the entries
+
+    def compressed(self, rows: int) -> Sparse:
+        starts = np.searchsorted(self.rows, np.arange(rows + 1))
+        return Sparse(starts, self.slots.view(np.int32), self.values, self.width)
+
+    def entry_weights(self, weights: Array | None) -> Array | float:
+        return 1.0 if weights is None else weights[self.rows]
 
 
 def parted(matrix: Matrix) -> tuple[Matrix, Tail | None]:
@@ -44,10 +54,11 @@ def parted(matrix: Matrix) -> tuple[Matrix, Tail | None]:
             spans.append((span.start, span.stop))
         parts.append(moved_right(group.sparse(), span.start - joined))
         joined = span.stop
-    tail, kept = replace(join_sparse(parts), width=matrix.width), np.array(slots, np.intp)
-    if (scale := matrix.scale) is not None:
-        tail, scale = replace(tail, values=tail.values * scale.take(tail.indices)), scale[kept]
-    return Matrix(matrix.rows, tuple(head), scale=scale), Tail(tail, kept, tuple(spans))
+    rest, kept, scale = join_sparse(parts), np.array(slots, np.intp), matrix.scale
+    values = rest.values if scale is None else rest.values * scale.take(rest.indices)
+    places = rest.entry_rows().astype(np.uint32), rest.indices.view(np.uint32)
+    narrow = Matrix(matrix.rows, tuple(head), scale=None if scale is None else scale[kept])
+    return narrow, Tail(*places, values, matrix.width, kept, tuple(spans))
 
 
 def _is_rare(group: Group) -> bool:

@@ -30,7 +30,7 @@ class RunningMoments:
     @property
     def witness(self) -> Array:
         """Of one block: numbers that any NaN or infinity in it would reach."""
-        return np.append(self.head.mean, self.tail.entries.values.sum()) if self.tail else self.head.mean
+        return np.append(self.head.mean, self.tail.values.sum()) if self.tail else self.head.mean
 
     def merge(self, other: "RunningMoments") -> "RunningMoments":
         if self._is_plain and other._is_plain:
@@ -57,7 +57,7 @@ class RunningMoments:
     def _tabled(self) -> Array:
         if self.table is not None:
             return self.table
-        self._add_to(table := np.zeros((self.tail.entries.width if self.tail else len(self.head.mean), 3)))
+        self._add_to(table := np.zeros((self.tail.width if self.tail else len(self.head.mean), 3)))
         return table
 
     def _add_to(self, table: Array) -> None:
@@ -66,10 +66,10 @@ class RunningMoments:
         found = found if self.table is None else self.table
         _pool(table, tail.head_slots if tail else np.arange(len(table)), found)
         if tail:
-            cells = np.zeros((len(tail.entries.values), 3))
-            cells[:, 0] = 1.0 if self.weights is None else self.weights[tail.entries.entry_rows()]
-            cells[:, 1] = tail.entries.values
-            _pool(table, tail.entries.indices.astype(np.intp), cells)
+            cells = np.zeros((len(tail.values), 3))
+            cells[:, 0] = tail.entry_weights(self.weights)
+            cells[:, 1] = tail.values
+            _pool(table, tail.slots.astype(np.intp), cells)
 
 
 @kernel

@@ -89,12 +89,14 @@ class Design:
 
     def widened(self, tail: Tail) -> "Design":
         """From a head to all the slots."""
-        width = tail.entries.width
+        width = tail.width
         slots = np.append(tail.head_slots, width).astype(np.uint32)
         one_hot, scale, offset = np.zeros(width + 1, bool), np.ones(width + 1), np.zeros(width + 1)
         one_hot[slots], scale[slots], offset[slots] = self.one_hot, self.scale, self.offset
-        places = {"dense_slots": slots[self.dense_slots], "codes": slots[self.codes], "code_spans": ()}
-        return replace(self, **places, one_hot=one_hot, sparse=tail.entries, scale=scale, offset=offset)  # type: ignore[arg-type]
+        dense = self.columns, self.long_rows, self.shifts, slots[self.dense_slots]
+        return Design(
+            self.rows, *dense, slots[self.codes], one_hot, (), tail.compressed(self.rows), scale, offset
+        )
 
     def coverage(self, mean: Array) -> dict[tuple[int, int], float]:
         """For each one-hot column, the share of rows that fill one of its slots. `mean` is as in `of`."""

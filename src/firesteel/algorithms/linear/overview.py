@@ -78,11 +78,10 @@ class _Findings:
         covered = {span: share * moments.weight for span, share in design.coverage(moments.mean).items()}
         jumps = _Jumps(len(design.scale), None, design.jumps())
         if tail:
-            _, slots, values = tail.entries.entries
-            sizes = np.append(jumps.sizes[:-1], abs(values))
-            jumps = _Jumps(tail.entries.width + 1, np.append(tail.head_slots, slots), sizes)
+            sizes = np.append(jumps.sizes[:-1], abs(tail.values))
+            jumps = _Jumps(tail.width + 1, np.append(tail.head_slots, tail.slots), sizes)
             covered = _covered(covered, tail, block.weights)
-        work = Work.of(design, len(tail.entries.values) if tail else 0)
+        work = Work.of(design, len(tail.values) if tail else 0)
         running = RunningMoments(moments, tail, block.weights)
         return _Findings(running, labels(block), jumps, covered, work, tail is not None)
 
@@ -100,9 +99,9 @@ class _Findings:
 def _covered(
     in_head: dict[tuple[int, int], float], tail: Tail, weights: Array | None
 ) -> dict[tuple[int, int], float]:
-    places, (_, slots, values) = tail.head_slots.tolist(), tail.entries.entries
+    places, slots, values = tail.head_slots.tolist(), tail.slots, tail.values
     found = {(places[low], places[high - 1] + 1): own for (low, high), own in in_head.items() if low < high}
-    filling = (values > 0) * (1.0 if weights is None else weights[tail.entries.entry_rows()])
+    filling = (values > 0) * tail.entry_weights(weights)
     for low, high in tail.code_spans if (values >= 0).all() else ():
         found[low, high] = float(filling[(slots >= low) & (slots < high)].sum())
     return found

@@ -6,17 +6,18 @@ table that has a row for each slot. Slots outside the head are centred once, at 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from firesteel.algorithms.linear import kernels
 from firesteel.algorithms.linear.losses import Derivatives, Loss
 from firesteel.algorithms.linear.objective import Evaluation, Packed, Request, added, evaluate
+from firesteel.algorithms.tails import Tail
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset, Survey, aggregate_all
 from firesteel.core.jit import kernel
+
+Pair = tuple[Array, ...]  # each row's slope and curvature
 
 
 def evaluate_wide(
@@ -45,13 +46,25 @@ class _Query:
         self._constants: dict[bytes, Array] = {}
 
     def summarise(self, block: Packed) -> "_Sums":
-        slots: Any = np.append(block.tail.head_slots, len(self.scale) - 1) if block.tail else slice(None)
-        key, tiles = slots.tobytes() if block.tail else b"", list[_Derived]()
-        loss = partial(self._with_tail, block, self._constant(key, slots), tiles)
+        tail, rows, tiles = block.tail, block.design.rows, list[list[Pair]]()
+        slots: Any = np.append(tail.head_slots, len(self.scale) - 1) if tail else slice(None)
+        key = slots.tobytes() if tail else b""
+        rest = np.repeat(self._constant(key, slots), rows, axis=1)
+        if tail:
+            for weights, out in zip(self.stored, rest):
+                _add_product(tail.rows, tail.slots, tail.values, weights, out)
+
+        def loss(scores: Array, labels: Array, weights: Array | None) -> Derivatives:
+            scores += rest[:, sum(len(tile[0][0]) for tile in tiles) :][:, : scores.shape[1]]
+            found = self.loss(scores, labels, weights)
+            tiles.append([*zip(found.slopes, found.curvatures), *([found.beside] if found.beside else [])])
+            return found
+
         head = block.rescaled(self.centre[slots], self.scale[slots])
         found = evaluate(loss, Request(self.point[:, slots].ravel(), False), head)
-        totals = sum(np.array([(a.sum(), b.sum()) for a, b in tile.pairs]) for tile in tiles)
-        return _Sums(len(self.scale), {key: _Head(slots, found, np.asarray(totals))}, tiles)
+        pairs = tiles[0] if len(tiles) == 1 else [tuple(np.hstack(each)) for each in zip(*tiles)]
+        totals = np.array([(slopes.sum(), curvatures.sum()) for slopes, curvatures in pairs])
+        return _Sums(len(self.scale), {key: _Head(slots, found, totals)}, [(tail, pairs)])
 
     def _constant(self, key: bytes, slots: Any) -> Array:
         """What centring the other slots adds to each score. Most blocks have the same head."""
@@ -60,35 +73,12 @@ class _Query:
             self._constants[key] = -(self.stored @ others)[:, None]
         return self._constants[key]
 
-    def _with_tail(
-        self, block: Packed, constant: Array, tiles: list["_Derived"], scores: Array, *rest: Any
-    ) -> Derivatives:
-        """The loss of the next tile, which it notes in `tiles`."""
-        low, entries = sum(len(tile.pairs[0][0]) for tile in tiles), None
-        if block.tail:
-            starts, slots, values = block.tail.entries.entries
-            entries = starts[low : low + scores.shape[1] + 1].view(np.uint64), slots.view(np.uint32), values
-            scores += constant
-            for weights, out in zip(self.stored, scores):
-                kernels.sparse_product(*entries, weights, out)
-        found = self.loss(scores, *rest)
-        pairs = [*zip(found.slopes, found.curvatures), *([found.beside] if found.beside else [])]
-        tiles.append(_Derived(entries, pairs))
-        return found
-
-
-class _Derived(NamedTuple):
-    """A tile's tail, and its rows' slopes and curvatures."""
-
-    entries: tuple[Array, Array, Array] | None
-    pairs: list[tuple[Array, Array]]
-
 
 @dataclass
 class _Sums:
     width: int
     heads: dict[bytes, _Head]
-    waiting: list[_Derived]
+    waiting: list[tuple[Tail | None, list[Pair]]]
     table: Array = field(default_factory=lambda: np.empty(0))
 
     def merge(self, other: "_Sums") -> "_Sums":
@@ -104,10 +94,11 @@ class _Sums:
 
     def _enter(self) -> None:
         if not len(self.table):
-            self.table = np.zeros((len(self.waiting[0].pairs), self.width, 3))
-        for entries, pairs in self.waiting:
-            for pair, sums in zip(pairs, self.table) if entries else ():
-                kernels.sparse_sums(*entries or (), *pair, sums)
+            self.table = np.zeros((len(self.waiting[0][1]), self.width, 3))
+        for tail, pairs in self.waiting:
+            if tail:
+                for pair, sums in zip(pairs, self.table):
+                    _add_sums(tail.rows, tail.slots, tail.values, *pair, sums.ravel())
         self.waiting = []
 
     def finish(self, centre: Array, scale: Array, outputs: int) -> Evaluation:
@@ -142,3 +133,22 @@ def _outside_heads(
         slope, curvature, c = inside[-1, 0] - inside[j, 0], inside[-1, 1] - inside[j, 1], centre[j]
         gradient[j] = scale[j] * (sums[j, 0] - c * slope)
         diagonal[j] = scale[j] * scale[j] * (sums[j, 2] - 2 * c * sums[j, 1] + c * c * curvature)
+
+
+@kernel(fastmath={"contract"})
+def _add_product(rows: Array, slots: Array, values: Array, weights: Array, out: Array) -> None:
+    for entry in range(len(slots)):
+        out[rows[entry]] += values[entry] * weights[slots[entry]]
+
+
+@kernel(fastmath={"contract"})
+def _add_sums(
+    rows: Array, slots: Array, values: Array, slopes: Array, curvatures: Array, sums: Array
+) -> None:
+    """As in `kernels`, with each slot's three sums one after another."""
+    for entry in range(len(slots)):
+        at, x = np.uint64(3) * slots[entry], values[entry]
+        slope, curvature = slopes[rows[entry]] * x, curvatures[rows[entry]] * x
+        sums[at] += slope
+        sums[at + np.uint64(1)] += curvature
+        sums[at + np.uint64(2)] += curvature * x
