@@ -6,9 +6,7 @@ import numpy as np
 
 from firesteel.core.arrays import Array
 from firesteel.core.groups import Dense, Group, OneHot, Sparse, join_sparse
-from firesteel.core.matrix import Matrix
-
-WIDE = 1 << 16  # slots
+from firesteel.core.matrix import WIDE, Matrix
 
 _FEW_CATEGORIES = 1 << 12
 _ENTRIES_PER_SLOT = 2  # With more, a block's own summary of every slot costs less than its rows do.

@@ -16,7 +16,7 @@ class Dataset(Protocol[B]):
     """A lazy, replayable sequence of blocks, none of them empty.
 
     The functions given to it may run in other processes and more than once, so they must pickle, and
-    must leave their blocks unchanged.
+    must leave their blocks unchanged. One that is not `remote` can also be iterated.
     """
 
     @property

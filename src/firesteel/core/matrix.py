@@ -21,6 +21,8 @@ from firesteel.core.groups import (
 from firesteel.core.room import check_room, empty
 from firesteel.core.tracing import primitive
 
+WIDE = 1 << 16  # slots, from which a block should do no work for each of them
+
 
 @dataclass(frozen=True)
 class Matrix:
@@ -123,6 +125,8 @@ class Matrix:
     @primitive
     def dot(self, weights: Array) -> Array:
         """The product with a (width, k) array."""
+        if self.scale is not None and self.centre is None and self.width > WIDE and not self.is_dense:
+            return Matrix(self.rows, (self.to_sparse(),)).dot(weights)  # Entries are fewer than slots.
         weights = np.ascontiguousarray(weights if self.scale is None else weights * self.scale[:, None])
         if self.centre is None and (whole := self._in_rows()):
             return whole.product(weights)

@@ -17,6 +17,7 @@ from firesteel.core.spill import Spilled, SpillFile
 
 T = TypeVar("T")
 
+_WINDOW = 32 << 20  # bytes that are read from disk before their pages are let go
 _EVICTIONS = 8  # that empty a full store. Each keeps a file open.
 
 
@@ -54,7 +55,7 @@ def check_fits(size: int, what: str, fix: str) -> None:
 
 
 def parse_size(text: str, setting: str) -> int:
-    if not (match := re.fullmatch(r"\s*(?:0|(\d+(?:\.\d+)?)\s*([KMGT])I?B?)\s*", text.upper())):
+    if not (match := re.fullmatch(r"\s*(?:0|(\d{1,30}(?:\.\d+)?)\s*([KMGT])I?B?)\s*", text.upper())):
         raise IllegalArgumentException(f"{setting} is {shown(text)}. Write a size such as 64MB or 3GB.")
     return int(float(match[1]) * 1024 ** (1 + "KMGT".index(match[2]))) if match[1] else 0
 
@@ -131,10 +132,18 @@ class BlockStore(Generic[T]):
         return self.read(range(len(self)))
 
     def read(self, indices: Iterable[int]) -> Iterator[T]:
+        mapped = 0
         try:
             for index in indices:
-                item = self._items[index]
-                yield item.file.read(item) if isinstance(item, Spilled) else item
+                if isinstance(item := self._items[index], Spilled):
+                    if (mapped := mapped + item.size) > _WINDOW:
+                        mapped = 0
+                        self._release()
+                    item = item.file.read(item)
+                yield item
         finally:
-            for file in self._files:
-                file.release()
+            self._release()
+
+    def _release(self) -> None:
+        for file in self._files:
+            file.release()

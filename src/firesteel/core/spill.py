@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_WINDOW = 32 << 20  # bytes that are read before their pages are let go
 _WORTH_SHARING = 1 << 16
 
 
@@ -16,7 +15,7 @@ class SpillFile:
 
     def __enter__(self) -> "SpillFile":
         self._file = tempfile.TemporaryFile(prefix="firesteel-", buffering=0)
-        self._end = self._read = 0
+        self._end = 0
         self._last: dict[tuple[int, int], tuple[slice, Any]] = {}
         return self
 
@@ -58,15 +57,11 @@ class SpillFile:
         return slice(start, start + len(data))
 
     def read(self, spilled: "Spilled") -> Any:
-        self._read += spilled.size
-        if self._read > _WINDOW:
-            self.release()
         pickled, *buffers = (self._bytes[start:stop] for start, stop in spilled.spans.tolist())
         return pickle.loads(pickled.data, buffers=buffers)
 
     def release(self) -> None:
         """Pages that were read count as this process's memory. One that is needed again comes back."""
-        self._read = 0
         if hasattr(mmap, "MADV_DONTNEED"):
             self._map.madvise(mmap.MADV_DONTNEED)
 

@@ -14,7 +14,7 @@ from firesteel.core.errors import no_rows
 from firesteel.core.memory import BlockStore, memory_budget, size_of
 from firesteel.core.threads import parallel_map
 
-_WORKING_COPIES = 4  # of its parts, that combining a group may take
+_WORKING_COPIES = 3  # of its parts, that combining a group may take
 
 
 class LocalDataset(Dataset[B]):

@@ -31,6 +31,8 @@ from firesteel.algorithms.trees.tops import Tops
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 
+_GLANCE = 1 << 17  # rows of a node, which show whether its blocks repeat each other
+
 
 class _Part(NamedTuple):
     """One block's rows of one node."""
@@ -66,9 +68,12 @@ class _Pass:
                     yield position, _Part(block.table.take(rows[start:stop]), amounts[rows[start:stop]])
 
     def finish(self, position: int, parts: list[_Part]) -> tuple[int, Nodes]:
-        table, copies = Table.stack([part.table for part in parts]).distinct()
+        table = Table.stack([part.table for part in parts])
         amounts = np.concatenate([part.amounts for part in parts])
-        amounts = np.stack([np.bincount(copies, column) for column in amounts.T], axis=1)
+        first = table.run(0, min(len(amounts), _GLANCE))
+        if len(first.distinct()[0].words) < 0.7 * len(first.words):  # Merging costs as much as many levels.
+            table, copies = table.distinct()
+            amounts = np.stack([np.bincount(copies, column) for column in amounts.T], axis=1)
         grower = Grower(table, table.by_column(len(self.bins.features)), self.bins, self.rules)
         node, _, key, depth, _ = self.batch[position].item()
         return node, grower.grow(amounts, np.arange(len(amounts), dtype=np.uint32), key, depth)

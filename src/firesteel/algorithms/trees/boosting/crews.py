@@ -2,11 +2,13 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import chain
+from itertools import chain, repeat
+from typing import cast
 
 from firesteel.algorithms.trees.boosting.lots import Lot
 from firesteel.algorithms.trees.boosting.shard import Answer, Plan, Question, Shard
@@ -14,7 +16,7 @@ from firesteel.algorithms.trees.histogram import add_up
 from firesteel.algorithms.trees.nodes import Nodes
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
-from firesteel.core.memory import size_of
+from firesteel.core.memory import BlockStore, size_of
 from firesteel.core.threads import brief_map, parallel_map, thread_count
 
 Crew = Callable[[Question], Answer]
@@ -30,13 +32,16 @@ def gathered(lots: Dataset[Lot]) -> Lot | None:
         return Lot.stack(lots.collect())
     limit = max(lots.task_bytes, lots.driver_bytes)
 
-    def if_small(lot: Lot) -> Lot | None:
-        return lot if size_of(lot) <= limit else None
+    def if_small(pile: list[Lot]) -> list[Lot]:
+        return [lot] if pile and size_of(lot := Lot.stack(pile)) <= limit else []
 
-    def merge(left: Lot | None, right: Lot | None) -> Lot | None:
-        return if_small(Lot.stack([left, right])) if left and right else None
+    def merge(left: list[Lot], right: list[Lot]) -> list[Lot]:
+        """Waiting until the pile has doubled keeps the work linear. An empty one has outgrown the limit."""
+        pile = left + right if left and right else []
+        size = 2 * sum(len(lot.totals) + len(lot.held) for lot in pile[:1])
+        return if_small(pile) if sum(len(lot.totals) + len(lot.held) for lot in pile) >= size else pile
 
-    return lots.aggregate(if_small, merge)
+    return next(iter(if_small(lots.aggregate(lambda lot: if_small([lot]), merge))), None)
 
 
 def on_threads(whole: Lot, plan: Plan) -> Crew:
@@ -55,8 +60,41 @@ def on_threads(whole: Lot, plan: Plan) -> Crew:
     return ask if count > 1 else shards[0].answer
 
 
+def in_passes(lots: Dataset[Lot], plan: Plan) -> AbstractContextManager[Crew]:
+    return (
+        _on_executors(lots, plan) if lots.remote else nullcontext(_streamed(cast(Iterable[Lot], lots), plan))
+    )
+
+
+def _streamed(lots: Iterable[Lot], plan: Plan) -> Crew:
+    """The scores have a store of their own, which the first pass of each tree renews."""
+    scores: Iterable[Array | None] = repeat(None)
+    stored = 0
+
+    def ask(question: Question) -> Answer:
+        nonlocal scores, stored
+        total: list[Answer] = []
+
+        def answer(block: tuple[Lot, Array | None]) -> tuple[Answer, Array]:
+            shard = Shard(block[0], plan, block[1], stored)
+            return shard.answer(question), shard.scores
+
+        def new_scores() -> Iterator[Array]:
+            for found, own in parallel_map(answer, zip(lots, scores)):
+                total[:] = [reduce(add_up, [*total, found])]
+                yield own
+
+        if question.tree > stored:
+            scores, stored = BlockStore(new_scores()), question.tree
+        else:
+            deque(new_scores(), maxlen=0)
+        return total[0]
+
+    return ask
+
+
 @contextmanager
-def in_passes(lots: Dataset[Lot], plan: Plan) -> Iterator[Crew]:
+def _on_executors(lots: Dataset[Lot], plan: Plan) -> Iterator[Crew]:
     """A pass keeps nothing, so each adds the latest trees to the stored scores again.
 
     Once that has cost as much as storing new scores would, they are stored. They are made from the original
