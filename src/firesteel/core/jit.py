@@ -1,16 +1,16 @@
 """Numba kernels that import and compile nothing until their first call."""
 
-import os
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial, update_wrapper
-from glob import glob
+from functools import partial, update_wrapper
 from typing import Any, overload
 
 import numpy as np
 
-_lock = threading.RLock()
+from firesteel.core.forks import freed_by_fork
+from firesteel.core.threads import stop_if_abandoned
+
+_lock = freed_by_fork(threading.RLock())
 
 
 class Kernel:
@@ -24,6 +24,7 @@ class Kernel:
         self._dispatcher: Any = None
 
     def __call__(self, *arguments: Any) -> Any:
+        stop_if_abandoned()
         if _any_read_only(arguments):
             arguments = tuple(map(_one_signature, arguments))
         return (self._dispatcher or self.dispatcher())(*arguments)
@@ -32,18 +33,11 @@ class Kernel:
         return self.py_func.__qualname__
 
     def dispatcher(self) -> Any:
-        scratch = _container_cache()
-        import numba
+        if self._dispatcher is None:
+            from firesteel.core.compiling.dispatchers import dispatcher_of
 
-        with _lock:
-            if self._dispatcher is None:
-                try:
-                    self._dispatcher = numba.njit(cache=True, **self.targetoptions)(self.py_func)
-                    if scratch and hasattr(self._dispatcher, "stats"):
-                        source = os.path.dirname(self.py_func.__code__.co_filename)
-                        _link_compiled(os.path.join(source, "__pycache__"), self._dispatcher.stats.cache_path)
-                except RuntimeError:  # Neither the install nor the user's cache folder can be written.
-                    self._dispatcher = numba.njit(**self.targetoptions)(self.py_func)
+            with _lock:
+                self._dispatcher = self._dispatcher or dispatcher_of(self)
         return self._dispatcher
 
     def entry(self, *examples: Any) -> Callable[..., Any]:
@@ -53,24 +47,6 @@ class Kernel:
     @property
     def _numba_type_(self) -> Any:
         return self.dispatcher()._numba_type_
-
-
-@cache
-def _container_cache() -> str | None:
-    """YARN's containers have read-only code and no home, so each Python worker would compile anew."""
-    if "CONTAINER_ID" in os.environ and (folders := os.environ.get("LOCAL_DIRS")):
-        return os.environ.setdefault(
-            "NUMBA_CACHE_DIR", os.path.join(folders.split(",")[0], "firesteel-kernels")
-        )
-    return None
-
-
-@cache
-def _link_compiled(installed: str, writable: str) -> None:
-    """Numba reads only a cache that it can write. It replaces a stale link, and never writes through one."""
-    for name in glob("*.nb[ci]", root_dir=installed):
-        with suppress(OSError):
-            os.symlink(os.path.abspath(os.path.join(installed, name)), os.path.join(writable, name))
 
 
 @overload

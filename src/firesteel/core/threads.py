@@ -7,16 +7,23 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.forks import freed_by_fork
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_worker = threading.local()
+
+class _Worker(threading.local):
+    abandoned: threading.Event | None = None  # set once no one waits for what this thread is doing
+
+
+_worker = _Worker()
 
 
 def thread_count() -> int:
@@ -40,7 +47,9 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     items = iter(items)
     head = list(islice(items, 2))
     if threads == 1 or len(head) < 2 or hasattr(_worker, "busy"):
-        yield from map(function, chain(head, items))
+        for item in chain(head, items):
+            stop_if_abandoned()
+            yield function(item)
         return
     pool = _pool(threads, os.getpid())
     running: deque[Future[R]] = deque()
@@ -67,9 +76,25 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
 
 def stop_if_abandoned() -> None:
-    """For long work in `parallel_map` to call now and then, since Ctrl-C reaches only the main thread."""
-    if (abandoned := getattr(_worker, "abandoned", None)) and abandoned.is_set():
+    """Ctrl-C reaches only the main thread. Others stop here: before each kernel, and each item of a map."""
+    if (abandoned := _worker.abandoned) and abandoned.is_set():
         raise CancelledError
+
+
+def interruptibly(function: Callable[..., R], *arguments: Any) -> R:
+    """A long call into compiled code, which the main thread only waits for. After Ctrl-C it ends unheeded."""
+    if threading.current_thread() is not threading.main_thread():
+        return function(*arguments)
+    outcome: Future[R] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(function(*arguments))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=[run], name="firesteel-call").start()
+    return outcome.result()
 
 
 def without_overflow(items: Callable[[], Iterable[T]]) -> Iterator[T]:
@@ -120,7 +145,7 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-_blas_lock = threading.Lock()
+_blas_lock = freed_by_fork(threading.Lock())
 _blas_limits: list[Any] = []
 
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 from firesteel.algorithms.counting import encode
 from firesteel.core.arrays import Array
 from firesteel.core.attributes import Attribute
+from firesteel.core.forks import freed_by_fork
 from firesteel.core.schema import Field, Schema
 from firesteel.core.text import as_text
 from firesteel.core.vocabulary import Vocabulary
@@ -29,7 +30,7 @@ class _Returned(NamedTuple):
 
 
 _returned: dict[str, list[_Returned]] = {}  # The oldest name comes first, and in a list the newest column.
-_lock = threading.Lock()
+_lock = freed_by_fork(threading.Lock())
 
 
 def remember(indices: pa.ChunkedArray, field: Field) -> pa.Array | pa.ChunkedArray:

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from firesteel.core.forks import freed_by_fork
 from firesteel.core.operations import Operation
 from firesteel.core.rows import Cut, Strand
 from firesteel.engine.past.filters import filter_cut
@@ -16,7 +17,7 @@ from firesteel.engine.past.trace import MARKS_KEY, Fit, Marks, marks_after
 _PROCESS = uuid.uuid4().hex[:8]  # A mark that another process wrote to a file must mean nothing here.
 _MOST_FITS = 4096
 _fits: dict[str, Fit] = {}  # the oldest first
-_lock = threading.Lock()
+_lock = freed_by_fork(threading.Lock())
 
 _KEEP_ROWS = re.compile(
     r"(Project|Sort|Window|View|SubqueryAlias|(Resolved)?Hint|Repartition\w*|WithColumns\w*|Drop|ToDF|ToSchema)\b"

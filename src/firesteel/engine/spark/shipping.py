@@ -10,12 +10,13 @@ from typing import Any
 import cloudpickle
 
 import firesteel
+from firesteel.core.forks import freed_by_fork
 from firesteel.engine.spark.jobs import context_of
 
 _LARGE_BYTES = 1 << 20
 
 _sent: dict[int, tuple[Any, Any]] = {}  # by the id of a live array: what it held, and its broadcast
-_sending = threading.Lock()
+_sending = freed_by_fork(threading.Lock())
 
 
 def shipped(session: Any, function: Callable[..., Any]) -> Callable[..., Any]:

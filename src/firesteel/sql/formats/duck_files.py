@@ -6,13 +6,14 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
+from firesteel.core.forks import freed_by_fork
 from firesteel.store.location import Location
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _PROTOCOL = "firesteel"
-_lock = threading.Lock()
+_lock = freed_by_fork(threading.Lock())
 _named: WeakValueDictionary[str, Location] = WeakValueDictionary()
 
 

@@ -1,7 +1,6 @@
 """Connections to DuckDB, and the spelling of values and types in its SQL."""
 
 import os
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +10,9 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.forks import freed_by_fork
 from firesteel.core.memory import memory_budget
+from firesteel.core.scratch import scratch_path
 from firesteel.sql.settings import TIME_ZONE, conf
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ _TYPES = {
     pa.timestamp("us", "UTC"): "TIMESTAMPTZ",
 }
 _LONG_SQL = 100_000
-_lock = threading.Lock()
+_lock = freed_by_fork(threading.Lock())
 
 
 class Failure(IllegalArgumentException):
@@ -58,7 +59,7 @@ def _database(threads: int, process: int, is_long: bool) -> "DuckDBPyConnection"
             "threads": threads,
             "memory_limit": f"{max(memory_budget() // 2, 1 << 28)}B",
             # DuckDB makes this folder only if it spills. Its default is in the working directory.
-            "temp_directory": os.path.join(tempfile.gettempdir(), f"firesteel-{os.urandom(8).hex()}"),
+            "temp_directory": str(scratch_path()),
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,

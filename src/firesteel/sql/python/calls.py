@@ -9,11 +9,12 @@ from typing import Any
 import pyarrow as pa
 
 from firesteel.core.errors import AnalysisException, FiresteelError, IllegalArgumentException, shown
+from firesteel.core.forks import freed_by_fork
 from firesteel.sql.copies import Frozen
 from firesteel.sql.types import simple_name
 from firesteel.sql.values.writing import Misfit
 
-_turn = threading.RLock()
+_turn = freed_by_fork(threading.RLock())
 _caller = threading.local()
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, NoReturn, Self
 
 from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.forks import freed_by_fork
 from firesteel.sql import settings
 from firesteel.sql.lazy import LazyModule
 from firesteel.sql.rdd import RDD, sources
@@ -47,7 +48,7 @@ class SparkContext:
 
     _active_spark_context = None  # Whatever looks here for a JVM finds none.
     _active: ClassVar["SparkContext | None"] = None
-    _lock = threading.RLock()
+    _lock = freed_by_fork(threading.RLock())
     _checkpoints: str | None = None
 
     def __init__(

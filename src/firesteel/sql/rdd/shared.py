@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Generic, Self, TypeVar
 
 from firesteel.core.errors import IllegalArgumentException
+from firesteel.core.scratch import scratch_folder
 from firesteel.sql.copies import Frozen
 from firesteel.sql.formats.files import UnreadableFile
 from firesteel.sql.refusals import Unsupported
@@ -64,7 +65,7 @@ class Accumulator(Generic[T]):
 
 @cache
 def _folder() -> TemporaryDirectory[str]:
-    return TemporaryDirectory(prefix="firesteel-files-")
+    return scratch_folder()
 
 
 class SparkFiles:

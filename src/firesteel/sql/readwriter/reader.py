@@ -1,11 +1,11 @@
 """`spark.read`."""
 
-import tempfile
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
 from firesteel.core.errors import AnalysisException, IllegalArgumentException
 from firesteel.core.schema import Schema
+from firesteel.core.scratch import scratch_folder
 from firesteel.sql.dataframe import DataFrame
 from firesteel.sql.formats.finding import Paths
 from firesteel.sql.formats.loading import load
@@ -57,7 +57,7 @@ class DataFrameReader(Options):
 
     def _of_lines(self, rdd: Any) -> DataFrame:
         """An RDD of lines is read as a file would be, and kept."""
-        with tempfile.TemporaryDirectory(prefix="firesteel-") as folder:
+        with scratch_folder() as folder:
             with (path := Path(folder, "rdd")).open("w", encoding="utf-8", newline="") as file:
                 gap = (
                     " " if self._format == "json" else "\n"

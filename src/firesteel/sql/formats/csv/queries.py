@@ -1,7 +1,6 @@
 """DuckDB's CSV functions."""
 
 import glob
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from firesteel.core.block import MAX_ROWS
+from firesteel.core.scratch import scratch_folder
 from firesteel.core.threads import thread_count
 from firesteel.sql.formats.files import UnreadableFile
 from firesteel.sql.plan import duck
@@ -44,7 +44,7 @@ def _sql(value: Any) -> str:
 
 @contextmanager
 def written(texts: Iterable[str]) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="firesteel-") as folder:
+    with scratch_folder() as folder:
         path = Path(folder, "rows.csv")
         with path.open("w", encoding="utf-8", newline="") as file:
             file.writelines(texts)
