@@ -10,14 +10,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-import pyarrow as pa
-
+from firesteel.core.allocators import give_back
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.spill import Spilled, SpillFile
 
 T = TypeVar("T")
 
-_WINDOW = 32 << 20  # bytes that are read from disk before their pages are let go
+_WINDOW = 32 << 20  # bytes that are stored or read between looks at the process's memory
+_LIBRARIES = 128 << 20  # by which a process may exceed the budget before blocks give way
 _EVICTIONS = 8  # that empty a full store. Each keeps a file open.
 
 
@@ -73,23 +73,28 @@ class BlockStore(Generic[T]):
     """Blocks kept for later passes. All stores share half the budget, and the rest goes to disk.
 
     A new store pushes out the older ones, since a fit reads what it has just prepared and not their source.
+    They also give way whenever the process as a whole exceeds the budget.
     """
 
     _open: "list[weakref.ref[BlockStore[Any]]]" = []
     _evicting = threading.Lock()
 
     def __init__(self, blocks: Iterable[T]) -> None:
-        self.held = 0
+        self.held = self._size = 0
         self._items: list[Any] = []
         self._sizes: list[int] = []
         self._files: list[SpillFile] = []
         self._is_whole = False
         self._open.append(weakref.ref(self, self._open.remove))
-        room = memory_budget() // 2
+        room, crowded = memory_budget() // 2, False
         with ExitStack() as writing:
             for block in blocks:
                 self._sizes.append(size := size_of(block))
-                if self._finds_room(size, room):
+                self._size += size
+                if self._size % _WINDOW < size:
+                    crowded = not self._keep_to_budget()
+                others = sum(store.held for store in self._all() if store is not self)
+                if not crowded and self.held + size <= room and self._free(others + self.held + size - room):
                     self.held += size
                     self._items.append(block)
                 else:
@@ -97,18 +102,52 @@ class BlockStore(Generic[T]):
                     self._items.append(self._files[0].write(block))
         self._is_whole = True
 
-    def _finds_room(self, size: int, room: int) -> bool:
-        stores = [store for each in list(self._open) if (store := each()) is not None]
-        excess = size + sum(store.held for store in stores) - room
-        if excess <= 0 or self.held + size > room or not self._evicting.acquire(blocking=False):
-            return excess <= 0
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __iter__(self) -> Iterator[T]:
+        return self.read(range(len(self)))
+
+    def read(self, indices: Iterable[int]) -> Iterator[T]:
+        done = 0
         try:
-            for store in stores:
-                if excess > 0 and store.held and store._is_whole:
-                    excess -= store._evict(max(excess, room // _EVICTIONS))
+            for index in indices:
+                item = self._items[index]
+                if (
+                    done := done + (item.size if isinstance(item, Spilled) else self._sizes[index])
+                ) > _WINDOW:
+                    done = 0
+                    self._keep_to_budget()
+                yield item.file.read(item) if isinstance(item, Spilled) else item
         finally:
-            self._evicting.release()
-        return excess <= 0
+            for file in self._files:
+                file.release()
+
+    @classmethod
+    def _all(cls) -> "list[BlockStore[Any]]":
+        return [store for each in list(cls._open) if (store := each()) is not None]
+
+    @classmethod
+    def _keep_to_budget(cls) -> bool:
+        stores, budget = cls._all(), memory_budget()
+        if sum(store._size for store in stores) < budget // 8:  # They would have little to give.
+            return True
+        for store in stores:  # One store's blocks may be views of another's file.
+            for file in store._files if store._is_whole else ():
+                file.release()
+        return cls._free(give_back(budget + _LIBRARIES))
+
+    @classmethod
+    def _free(cls, wanted: int) -> bool:
+        """Whether it could move so many bytes to disk."""
+        if wanted > 0 and cls._evicting.acquire(blocking=False):
+            try:
+                for store in cls._all():
+                    if wanted > 0 and store.held and store._is_whole:
+                        wanted -= store._evict(max(wanted, memory_budget() // 2 // _EVICTIONS))
+            finally:
+                cls._evicting.release()
+        return wanted <= 0
 
     def _evict(self, wanted: int) -> int:
         """Moves blocks to disk, and returns the bytes that they had."""
@@ -122,28 +161,6 @@ class BlockStore(Generic[T]):
         for index, spilled in moved.items():
             self._items[index] = spilled
         self.held -= freed
-        pa.default_memory_pool().release_unused()  # What replaces them may come from another allocator.
+        if freed > _WINDOW:
+            give_back.now()
         return freed
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def __iter__(self) -> Iterator[T]:
-        return self.read(range(len(self)))
-
-    def read(self, indices: Iterable[int]) -> Iterator[T]:
-        mapped = 0
-        try:
-            for index in indices:
-                if isinstance(item := self._items[index], Spilled):
-                    if (mapped := mapped + item.size) > _WINDOW:
-                        mapped = 0
-                        self._release()
-                    item = item.file.read(item)
-                yield item
-        finally:
-            self._release()
-
-    def _release(self) -> None:
-        for file in self._files:
-            file.release()
