@@ -91,8 +91,10 @@ def sources_in_snapshots(summaries: Iterable[Any]) -> tuple[Source, ...]:
     """From the summaries of a snapshot and of its ancestors, back to a write that replaced every row."""
     texts = []
     for summary in islice(summaries, MOST_ANCESTORS):
-        texts.append(text := summary.get(SOURCES_KEY))
-        if text and summary.get("total-records") == (summary.get("added-records") or "0"):
+        texts.append(summary.get(SOURCES_KEY))
+        operation = summary.get("operation")
+        is_compaction = getattr(operation, "value", operation) == "replace"
+        if not is_compaction and summary.get("total-records") == (summary.get("added-records") or "0"):
             break
     return sources_from_json(texts)
 

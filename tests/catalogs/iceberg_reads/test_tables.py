@@ -241,3 +241,16 @@ def test_a_column_s_initial_default(session, lake):
     assert listed(session.table("lake.db.defaults").where("day > '2020-01-01'").select("day")) == [
         dt.date(2020, 2, 3)
     ]
+
+
+def test_a_table_s_sources_are_those_of_the_rows_that_it_holds(session, lake):
+    def made_from():
+        return {each.name for each in session.table("lake.db.fed")._relation.sources()[0].sources}
+
+    for name in ("db.early", "db.late"):
+        lake.create_table(name, numbers().schema).append(numbers(1, 2))
+    session.table("lake.db.early").writeTo("lake.db.fed").create()
+    session.table("lake.db.late").where("id = 2").writeTo("lake.db.fed").overwrite(F.col("id") == 2)
+    assert made_from() == {"db.early", "db.late"}  # The only file was written again, with row 1 in it.
+    lake.load_table("db.fed").overwrite(numbers(7))  # by a writer that records nothing
+    assert made_from() == set()

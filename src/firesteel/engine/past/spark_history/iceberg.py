@@ -81,7 +81,7 @@ class Reading:
 
 def _summary(printed: str) -> dict[str, str]:
     """The entries that tell a snapshot's sources."""
-    summary = dict(re.findall(r"[{ ](total-records|added-records)=(\d+)", printed))
+    summary = dict(re.findall(r"[{ ](operation|total-records|added-records)=(\w+)", printed))
     if rest := printed.partition(f"{SOURCES_KEY}=")[2]:
         summary[SOURCES_KEY] = rest
         with suppress(ValueError, RecursionError):

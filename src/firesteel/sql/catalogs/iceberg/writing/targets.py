@@ -71,7 +71,9 @@ class Target:
         try:
             self._write(draft, rows, "nothing" if draft.is_new else "everything", True, options)
         except commits.TableExists:
-            if if_exists != "ignore":
+            if if_exists == "replace":
+                raise commits.conflict(draft, "was made by another writer during this write") from None
+            if if_exists == "error":
                 raise
 
     def write(
@@ -103,11 +105,14 @@ class Target:
         store, schema = files.Files(draft.table.io, draft.metadata, options), draft.metadata.schema()
         batches: Iterable = fitted(rows, schema, by_name=by_name) if rows else ()
         overwrite: overwrites.Overwrite | None = None
+        sources = rows.sources() if rows else ()
         if replacing == "everything" or _is_true(replacing):
             overwrite = overwrites.Everything()
         elif not isinstance(replacing, str):
             overwrite = matching = overwrites.Matching(self.table, replacing)
             batches = chain(*(fitted(each, schema, by_name=False) for each in matching.spared), batches)
+            if matching.spared:  # They count as added, so a reader may not look at the earlier snapshots.
+                sources = tuple(dict.fromkeys([*sources, *self.table.read({}).sources()[0].sources]))
         self.catalog.announce_write()
         try:
             added = store.write(batches, self.catalog.calling)
@@ -120,7 +125,7 @@ class Target:
             overwrite = (
                 overwrites.Partitions(added) if draft.metadata.spec().fields else overwrites.Everything()
             )
-        notes |= {"engine-name": "firesteel", SOURCES_KEY: sources_to_json(rows.sources() if rows else ())}
+        notes |= {"engine-name": "firesteel", SOURCES_KEY: sources_to_json(sources)}
         change = Change(draft.metadata.new_snapshot_id(), store, added, overwrite, notes)
         commits.commit(draft, change, self._base_id(draft, rows), has_rows=rows is not None)
 
