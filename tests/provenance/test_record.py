@@ -16,7 +16,14 @@ from pyarrow import parquet
 
 from firesteel.cli.inspecting import description
 from firesteel.core.errors import IllegalArgumentException, StorageError
-from firesteel.core.provenance import Source, sources_from_json, sources_to_json
+from firesteel.core.provenance import (
+    MEMORY,
+    SOURCES_KEY,
+    Source,
+    sources_from_json,
+    sources_in_snapshots,
+    sources_to_json,
+)
 from firesteel.engine.past.sources import sources_of
 from firesteel.ml import Pipeline, PipelineModel, Transformer
 from firesteel.ml.evaluation import RegressionEvaluator
@@ -202,18 +209,46 @@ def test_a_users_own_stage_does_not_leak_its_password():
     class Lookup(Transformer):
         password = Param(Params._dummy(), "password", "")
         url = Param(Params._dummy(), "url", "")
+        key = Param(Params._dummy(), "key", "")
 
         def _transform(self, dataset):
             return dataset
 
-    lookup = Lookup()._set(password="hunter2", url="https://me:hunter2@db/x")
+    lookup = Lookup()._set(password="hunter2", url="https://me:hunter2@db/x", key="hunter2AbCd/EfGhIjKl")
     model = Pipeline(stages=[lookup, Imputer(inputCol="x", outputCol="y")]).fit(TABLE)
-    assert provenanceOf(model).params[0]["params"] == {"password": "***", "url": "https://***@db/x"}
+    expected = {"key": "***", "password": "***", "url": "https://***@db/x"}
+    assert provenanceOf(model).params[0]["params"] == expected
 
 
 def test_ordinary_values_are_kept():
     sql = "city IN ('Oslo', 'it\\'s') AND day >= date_sub('2024-01-31', 180) AND (x > -1.5e3 OR c LIKE 'a%')"
     assert masked_sql(sql) == sql
+    sql = "date_format(day, 'yyyyMM') > '202401' AND day > date_add(now, extractdays(INTERVAL '-180' DAY))"
+    assert masked_sql(sql) == sql
+
+
+def test_a_filter_that_is_cut_short_says_so():
+    text = masked_sql(f"id IN ({', '.join([repr('hunter2' * 9)] * 300)}) AND x > 5")
+    assert text.endswith("...") and "hun" not in text
+
+
+def test_a_recorded_filter_chooses_the_same_rows_again(session):
+    frame = session.createDataFrame(TABLE).withColumn("day", F.expr("date_sub(current_date(), int(id))"))
+    for condition in (
+        "day > current_date() - INTERVAL 30 DAYS",
+        "CAST(x / 3 AS decimal(3, 1)) = 0.3 AND TRY_CAST(city AS int) IS NULL",
+        "CASE city WHEN 'Oslo' THEN id > 90 ELSE x = 1 END",
+        F.when(F.col("id") > 50, F.col("x").cast("int") == 2).otherwise(F.col("id") < 3),
+    ):
+        (step,) = provenanceOf(fit(kept := frame.where(condition))).steps
+        assert frame.where(step["condition"]).collect() == kept.collect() != []
+
+
+def test_a_compaction_keeps_a_table_s_sources():
+    first = {SOURCES_KEY: sources_to_json([MEMORY]), "total-records": "5", "added-records": "5"}
+    for operation, expected in ("replace", (MEMORY,)), ("overwrite", ()):
+        rewrite = {"operation": operation, "total-records": "5", "added-records": "5"}
+        assert sources_in_snapshots([rewrite, first]) == expected
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)

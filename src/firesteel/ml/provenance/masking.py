@@ -7,7 +7,7 @@ from typing import Any
 from firesteel.core.secrets import HIDDEN, is_secret, redacted
 from firesteel.ml.util.classes import is_built_in
 
-_MOST_CHARACTERS, _MOST_ITEMS = 4000, 1000
+_MOST_CHARACTERS, _MOST_READ, _MOST_ITEMS = 4000, 16_000, 1000
 _TOKEN = re.compile(
     r"""(?P<comment>--[^\n]*|/\*.*?(?:\*/|$))
     |(?P<text>\b[rR]'[^']*'?|\b[rR]"[^"]*"?|'(?:[^'\\]|\\.?)*'?|"(?:[^"\\]|\\.?)*"?)
@@ -15,21 +15,25 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+(Z|[+-][\d:]+)?)?")
+_INTERVAL = re.compile(r"INTERVAL ", re.IGNORECASE)
 _KEY_LIKE = re.compile(r"(?<!\S)(?=\S*\d)(?=\S*[A-Za-z])\S{16}")
 # Before a bracket, these take values to compare. Any other word is a function, which may take a key.
 _CLAUSES = {"and", "or", "where", "having", "select", "from", "on"}
 _COMPARING = {*_CLAUSES, "not", "in", "when", "then", "else", "as", "between", "cast"}
 _COMPARING |= {"like", "ilike", "rlike", "contains", "startswith", "endswith"}
+_COMPARING |= {"try_cast", "lower", "upper", "coalesce", "if", "date_format", "date_trunc", "trunc"}
+_COMPARING |= {"to_date", "to_timestamp", "unix_timestamp", "from_unixtime"}
 
 
 def masked_sql(sql: str) -> str:
     """Keeps dates, numbers and the short texts that columns are compared with, unless a name says secret."""
     pieces: list[str] = []
-    for clause in _clauses(sql[: 4 * _MOST_CHARACTERS]):
+    for clause in _clauses(sql[:_MOST_READ]):
         is_guarded = any(token.lastgroup in ("word", "text") and is_secret(token[0]) for token, _ in clause)
         pieces += (_shown(token, in_call, is_guarded) for token, in_call in clause)
-    text = "".join(pieces)
-    return text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "..."
+    is_cut = len(sql) > _MOST_READ  # The last token is then a stump, which may be that of a key.
+    text = "".join(pieces[: -1 if is_cut else None])
+    return text[:_MOST_CHARACTERS] + "..." * (is_cut or len(text) > _MOST_CHARACTERS)
 
 
 def _clauses(sql: str) -> list[list[tuple[re.Match[str], bool]]]:
@@ -62,7 +66,8 @@ def _shown(token: re.Match[str], in_call: bool, is_guarded: bool) -> str:
     if token.lastgroup != "text":
         return token[0]
     value = token[0][1:-1]
-    is_doubtful = in_call or _KEY_LIKE.search(value) or redacted(value) != value
+    is_interval = _INTERVAL.fullmatch(token.string, max(token.start() - 9, 0), token.start())
+    is_doubtful = (in_call and not is_interval) or _KEY_LIKE.search(value) or redacted(value) != value
     return f"'{HIDDEN}'" if is_guarded or (is_doubtful and not _MOMENT.fullmatch(value)) else token[0]
 
 
@@ -73,7 +78,8 @@ def masked_name(name: str) -> str:
 
 def masked_parameter(kind: type, name: str, value: Any) -> Any:
     """A user's own stage may hold a credential, and so may a path or a statement."""
-    if is_secret(name) and not is_built_in(kind):
+    is_plain = name.endswith(("Col", "Cols")) or not isinstance(value, str) or re.match(r"/|[\w:]+://", value)
+    if (is_secret(name) or (not is_plain and _KEY_LIKE.search(value))) and not is_built_in(kind):
         return HIDDEN
     return masked_sql(value) if name == "statement" and isinstance(value, str) else plain_value(value)
 

@@ -7,7 +7,7 @@ from itertools import islice
 from sqlglot import exp
 
 from firesteel.sql.expressions.analysis import BINARY
-from firesteel.sql.expressions.dialect import Tree
+from firesteel.sql.expressions.dialect import Tree, text_of
 
 _SIGNS = {kind: sign.upper() for kind, sign in BINARY.items()} | {
     exp.NEQ: "!=",
@@ -53,8 +53,18 @@ def spelled(tree: Tree, depth: int = 0) -> str:
         case exp.Between():
             return f"({inner(tree.this)} BETWEEN {inner(tree.args['low'])} AND {inner(tree.args['high'])})"
         case exp.Cast():
-            to = tree.args["to"].this
-            return f"CAST({inner(tree.this)} AS {getattr(to, 'name', to)})"
+            to = tree.args["to"]
+            kind = text_of(to) if isinstance(to.this, exp.DataType.Type) else to.this
+            return f"{'TRY_' * isinstance(tree, exp.TryCast)}CAST({inner(tree.this)} AS {kind})"
+        case exp.Interval():
+            return " ".join(["INTERVAL", *map(inner, tree.iter_expressions())])
+        case exp.IntervalSpan():
+            return f"{inner(tree.this)} TO {inner(tree.expression)}"
+        case exp.Case():
+            parts = [inner(tree.this)] if tree.this else []
+            parts += (f"WHEN {inner(way.this)} THEN {inner(way.args['true'])}" for way in tree.args["ifs"])
+            parts += [f"ELSE {inner(default)}"] if (default := tree.args.get("default")) else []
+            return f"CASE {' '.join(parts)} END"
         case exp.Var() | exp.Identifier():
             return _name(tree.name)
         case _ if type(tree) in _SIGNS:
