@@ -231,3 +231,30 @@ def test_refusals_leave_no_trace(lake, tmp_path):
             pytest.fail(code)
     assert sorted(filter(lambda path: path.is_file(), tmp_path.rglob("*"))) == files
     assert rows_of(lake.table("t")) == [(1, None)] and folder_of(tmp_path).is_dir()
+
+
+def test_a_partition_value_of_another_type_replaces_nothing(lake):
+    lake.sql("CREATE TABLE t (n int, k int, day date) PARTITIONED BY (k, day)")
+    lake.sql("INSERT INTO t PARTITION (k = NULL, day = '2020-01-31') VALUES (1)")
+    for wrong in ("k = 'a', day", "k = 4294967297, day", "k = 1.5, day", "k, day = '2020-13-01'"):
+        with pytest.raises(FiresteelError, match="the partition column .* is not"):
+            lake.sql(f"INSERT OVERWRITE t PARTITION ({wrong}) VALUES (2, NULL)")
+    assert rows_of(lake.table("t")) == [(1, None, dt.date(2020, 1, 31))]
+
+
+def test_a_drop_spares_a_namespace_of_the_same_name(lake, tmp_path):
+    for name in ("far.db.sales.daily", "far.db.sales", "far.db.other"):
+        lake.range(2).writeTo(name).create()
+    lake.sql("DROP TABLE far.db.sales"), lake.sql("DROP TABLE far.db.other")
+    assert lake.table("far.db.sales.daily").count() == 2
+    home = tmp_path / "iceberg/far/db"
+    assert [*home.glob("*"), *home.glob("*/*")] == [home / "sales", home / "sales/daily"]
+
+
+def test_set_shows_no_credential(lake):
+    key = "spark.hadoop.fs.s3a.secret.key"
+    try:
+        assert [lake.sql(f"SET {each}").first().value for each in (f"{key} = hunter2", key)] == ["***"] * 2
+        assert lake.conf.get(key) == "hunter2"
+    finally:
+        lake.conf.unset(key)

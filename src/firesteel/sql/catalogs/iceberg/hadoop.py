@@ -103,13 +103,16 @@ class HadoopCatalog(WithOurFiles, MetastoreCatalog):
             )
 
     def drop_table(self, identifier: str | Identifier) -> None:
-        """The folder is the table, so its data goes too, as in Spark."""
+        """Its data goes too, as in Spark. The tables of a namespace of the same name stay."""
         self.load_table(identifier)
         self._check_writable(home := self._location(identifier))
         folder = self._io.location(home)
         # In one step, so that an interrupted drop does not bring an old version back.
-        (folder / "metadata").move(folder / f".dropped-{uuid.uuid4()}")
-        folder.delete()
+        (folder / "metadata").move(dropped := folder / f".dropped-{uuid.uuid4()}")
+        for each in (folder / "data", dropped):
+            each.delete()
+        if not folder.children():
+            folder.delete()
 
     purge_table = drop_table
 

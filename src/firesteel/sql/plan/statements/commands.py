@@ -8,6 +8,7 @@ import pyarrow as pa
 from sqlglot import exp
 
 from firesteel.core.errors import shown
+from firesteel.core.secrets import HIDDEN, is_secret, redacted
 from firesteel.core.spark_schema import schema_from_arrow
 from firesteel.sql.catalog import Catalog, matching, namespace_of, namespaces_in
 from firesteel.sql.catalogs import lookup
@@ -150,7 +151,9 @@ def _show_namespaces(parent: str | None, pattern: str | None) -> DataFrame:
 def _set(key: str, value: str | None) -> DataFrame:
     if value is not None:
         conf.set(key, value)
-    return _listing([(key, conf.get(key, None) or "<undefined>")], _text("key"), _text("value"))
+    found = conf.get(key, None)
+    text = "<undefined>" if not found else HIDDEN if is_secret(key) else redacted(found)
+    return _listing([(key, text)], _text("key"), _text("value"))
 
 
 # Statements that sqlglot does not read, or reads as something else.

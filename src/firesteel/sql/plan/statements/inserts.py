@@ -5,13 +5,14 @@ from functools import reduce
 from sqlglot import exp
 
 from firesteel.core.errors import AnalysisException, shown, suggestion
+from firesteel.core.schema import Field
 from firesteel.sql.catalogs.changes import existing_target
 from firesteel.sql.catalogs.definitions import Replacing, overwritten
 from firesteel.sql.column import Column, bound
-from firesteel.sql.expressions.dialect import Tree, constant
+from firesteel.sql.expressions.dialect import Tree, constant, text_of
 from firesteel.sql.plan import operators
 from firesteel.sql.plan.relation import Relation
-from firesteel.sql.plan.statements.clauses import allow
+from firesteel.sql.plan.statements.clauses import allow, one_row
 from firesteel.sql.plan.statements.selects import bind_common_tables, query
 from firesteel.sql.plan.statements.stored import table_and_columns
 from firesteel.sql.plan.statements.tables import view_name
@@ -36,7 +37,7 @@ def insert(tree: Tree) -> None:
                 f"the table has no partition column {shown(name)}. {suggestion(name, own)}"
             )
     fixed = {
-        field.name: Column(part.expression).cast(simple_name(field.type))._tree
+        field.name: _partition_value(part.expression, field)
         for part in parts
         if isinstance(part, exp.EQ) and (field := schema[part.this.name])
     }
@@ -47,6 +48,19 @@ def insert(tree: Tree) -> None:
     names = names or [name for name in schema.names if name not in fixed]
     by_name = bool(tree.args.get("by_name"))
     target.write(_arranged(rows, names, fixed, schema.names), _replacing(tree, fixed), {}, by_name=by_name)
+
+
+def _partition_value(given: Tree, field: Field) -> Tree:
+    """A plain cast would give null or wrap a number, and so name another partition."""
+    value, kind = Column(given), simple_name(field.type)
+    tried = value.cast("string").cast(kind)._tree
+    tried.set("safe", True)  # as try_cast
+    if operators.where(one_row(), (value.isNotNull() & Column(tried).isNull())._tree).count():
+        raise AnalysisException(
+            f"the partition column {shown(field.name)} is {kind}, and {text_of(given)[:100]} is not. "
+            "Correct the value."
+        )
+    return value.cast(kind)._tree
 
 
 def _arranged(rows: Relation, names: list[str], fixed: dict[str, Tree], wanted: list[str]) -> Relation:
