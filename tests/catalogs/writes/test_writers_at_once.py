@@ -137,3 +137,21 @@ def test_a_commit_whose_answer_is_lost_stands_once(lake, monkeypatch, fault):
     with nullcontext() if fault is CommitFailedException else doubt:
         lake.range(1, 2).writeTo("t").append()
     assert rows_of(lake.table("t")) == [(0,), (1,)]
+
+
+def test_a_commit_to_another_branch_is_not_in_the_way(lake, tmp_path, before_next_commit):
+    def on_a_branch():
+        table = HadoopCatalog("c", warehouse=str(folder_of(tmp_path).parents[1])).load_table("default.t")
+        with table.transaction() as change, change.update_snapshot(branch="audit").fast_append():
+            pass
+
+    lake.range(1).writeTo("t").create()
+    before_next_commit(on_a_branch)
+    lake.range(1, 2).writeTo("t").append()
+    assert rows_of(lake.table("t")) == [(0,), (1,)] and set(opened(tmp_path).refs()) == {"main", "audit"}
+
+
+def test_a_replacement_that_another_overtakes_says_so(lake, before_next_commit):
+    before_next_commit(lambda: lake.sql("CREATE TABLE t AS SELECT 2 n"))
+    with pytest.raises(AnalysisException, match="made by another writer"):
+        lake.range(1).writeTo("t").createOrReplace()

@@ -50,7 +50,7 @@ def commit(draft: Draft, change: Change, base_id: int | None, *, has_rows: bool 
         raise
     except tenacity.RetryError:
         change.files.discard()
-        raise _conflict(draft, f"refused every commit for {_RETRY_SECONDS} s") from None
+        raise conflict(draft, f"refused every commit for {_RETRY_SECONDS} s") from None
 
 
 def _send(draft: Draft, table: Table, updates: tuple[Any, ...], snapshot_id: int) -> None:
@@ -60,7 +60,12 @@ def _send(draft: Draft, table: Table, updates: tuple[Any, ...], snapshot_id: int
             table._do_commit(updates, _requirements(draft, table))
     except exceptions.CommitStateUnknownException:
         raise CatalogError(f"{draft.catalog} failed during the commit. {doubt}") from None
-    except CatalogError as error:
+    except (CatalogError, ValueError) as error:
+        # A commit to another branch breaks none of the requirements, but takes our sequence number.
+        if "Cannot add snapshot with sequence number" in str(error):
+            raise exceptions.CommitFailedException from None
+        if not isinstance(error, CatalogError):
+            raise
         raise CatalogError(f"{error} {doubt}") from None
 
 
@@ -69,7 +74,7 @@ def _reloaded(draft: Draft) -> Table:
         return found.table
     if draft.is_new:
         return draft.table
-    raise _conflict(draft, "was dropped during this write")
+    raise conflict(draft, "was dropped during this write")
 
 
 def _check(draft: Draft, table: Table, change: Change, base_id: int | None) -> None:
@@ -78,11 +83,11 @@ def _check(draft: Draft, table: Table, change: Change, base_id: int | None) -> N
             raise exists(draft.name)
         return
     if _layout(table) != _layout(draft.table):
-        raise _conflict(draft, "was given other columns or partitions during this write")
+        raise conflict(draft, "was given other columns or partitions during this write")
     if change.overwrite and (head := table.current_snapshot()) and head.snapshot_id != base_id:
         changed = changed_files(table.snapshot_by_id(base_id) if base_id else None, head, table.io)
         if change.overwrite.clashes(changed, table):
-            raise _conflict(draft, "has changed since it was read, in rows that this write would replace")
+            raise conflict(draft, "has changed since it was read, in rows that this write would replace")
 
 
 def _layout(table: Table) -> tuple[Any, ...]:
@@ -92,7 +97,7 @@ def _layout(table: Table) -> tuple[Any, ...]:
     return found.table_uuid, *ids, len(found.schemas), len(found.partition_specs)
 
 
-def _conflict(draft: Draft, what: str) -> WriteConflict:
+def conflict(draft: Draft, what: str) -> WriteConflict:
     return WriteConflict(
         f"the table {shown(str(draft.name), 200)} {what}. Nothing was written. Read it anew, and write again."
     )
