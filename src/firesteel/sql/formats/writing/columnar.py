@@ -1,5 +1,6 @@
 """Writing Parquet and ORC."""
 
+import io
 from collections.abc import Iterable
 
 import pyarrow as pa
@@ -34,10 +35,15 @@ class Orc(Format):
         from pyarrow import orc
 
         codec = "uncompressed" if self.codec == "none" else self.codec
-        with path.create() as sink, orc.ORCWriter(sink, compression=codec) as file:
-            file.write(self._stored([pa.nulls(0, field.type) for field in self.schema]))
-            for table in tables:
-                file.write(self._stored(table.columns))
+        held = io.BytesIO()  # ORC's writer aborts the process if its own stream fails, as on a full disk.
+        with path.create() as sink:
+            with orc.ORCWriter(held, compression=codec) as file:
+                file.write(self._stored([pa.nulls(0, field.type) for field in self.schema]))
+                for table in tables:
+                    file.write(self._stored(table.columns))
+                    sink.write(held.getvalue())
+                    held.truncate(held.seek(0))
+            sink.write(held.getvalue())
 
     def _stored(self, columns: Iterable[pa.ChunkedArray]) -> pa.Table:
         return pa.table({name: _for_orc(name, column) for name, column in zip(self.schema.names, columns)})

@@ -118,6 +118,8 @@ class Csv(Lines):
         yield from super()._texts(tables)
 
     def _text(self, table: pa.Table) -> bytes:
+        import duckdb
+
         options = self.options
         settings = {
             "DELIMITER": (options.get("sep") or options.get("delimiter") or ",").replace("\\t", "\t"),
@@ -132,9 +134,12 @@ class Csv(Lines):
             duck.connection(1, "write.csv") as db,
         ):
             path = Path(folder, "rows")
-            db.register("rows", table).execute(
-                f"COPY rows TO $1 (FORMAT csv, HEADER false{listed})", [str(path)]
-            )
+            try:
+                db.register("rows", table).execute(
+                    f"COPY rows TO $1 (FORMAT csv, HEADER false{listed})", [str(path)]
+                )
+            except duckdb.IOException:
+                raise OSError(f"{path.parent.parent} is full. Free some space, or set TMPDIR") from None
             return path.read_bytes()
 
 
