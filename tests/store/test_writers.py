@@ -66,3 +66,12 @@ def test_of_two_first_saves_the_later_is_refused(tmp_path):
     with pytest.raises(StorageError, match="already exists"), replacing(tmp_path / "m", overwrite=False):
         save("first", tmp_path / "m")
     assert StringIndexerModel.load(tmp_path / "m").labels == ["first"]
+
+
+def test_a_model_replaces_neither_an_iceberg_table_nor_a_file(tmp_path):
+    (file := tmp_path / "t/metadata/v1.metadata.json").parent.mkdir(parents=True)
+    file.write_text("{}")
+    for path in (tmp_path / "t", file):
+        with pytest.raises(StorageError, match="not a saved model"):
+            save("new", path)
+    assert file.read_text() == "{}"

@@ -138,7 +138,9 @@ def _check_replaceable(target: Folder, path: object, overwrite: bool) -> None:
         return
     if not overwrite:
         raise StorageError(f"{path} already exists. To replace it, use write().overwrite().save(path).")
-    if target.is_file() or not (target / "metadata").exists():
+    metadata = target / "metadata"
+    # An Iceberg table has a folder of that name too.
+    if not metadata.is_dir() or not all(name.startswith(("part-", "_", ".")) for name in metadata.names()):
         raise StorageError(
             f"{path} is not a saved model, and overwriting would delete what it holds. "
             "Choose another path, or delete it yourself."

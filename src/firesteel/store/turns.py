@@ -62,17 +62,18 @@ class Writer:
         """Of two writers that each leave a lock and then look, at least one sees the other."""
         stop, deadline = threading.Event(), time.monotonic() + _LONGEST_WAIT
         renewer = threading.Thread(target=self._renew, args=[stop], daemon=True)
-        renewer.start()
         try:
             pause = 0.01
             while not self._try_lock():
                 if time.monotonic() > deadline:
                     raise StorageError(f"other writers kept {self.target} for 10 minutes. Try again later.")
                 time.sleep((pause := min(2 * pause, 2)) * os.urandom(1)[0] / 255)
+            renewer.start()  # No sooner: HDFS refuses two writes of one file at once.
             yield
         finally:
             stop.set()
-            renewer.join()
+            if renewer.is_alive():
+                renewer.join()
             with suppress(OSError):
                 self._lock.delete()
 
