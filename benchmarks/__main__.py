@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.util
+import math
 import os
 import re
 import shutil
@@ -73,19 +74,29 @@ def main() -> None:
         "pattern",
         nargs="?",
         default="",
-        help="a regex for the WORK/TABLE to run, or `dataframe`, `iceberg[/LAYOUT]`, `scale[/JOB,JOB]`, "
-        "`validation[/NAME]` or `serving[/NAME]`",
+        help="a regex for the WORK/TABLE to run, or `ranking[/STAGE]`, `dataframe`, `iceberg[/LAYOUT]`, "
+        "`scale[/JOB,JOB]`, `validation[/NAME]` or `serving[/NAME]`",
     )
     parser.add_argument("--without", default="^$", help="leave out the contenders that this regex finds")
     parser.add_argument("--patience", type=float, default=1800, help="seconds until a cluster job is stopped")
     parser.add_argument("--rows", type=int, help="for the STAGE/stage rows, in place of each one's own size")
     parser.add_argument("--folder", help="where `scale` keeps its table from run to run")
+    parser.add_argument("--only", choices=["local", "spark"], help="the interfaces that `ranking` measures")
+    parser.add_argument("--results", default="build/ranking.jsonl", help="what `ranking` resumes from")
+    parser.add_argument(
+        "--limit", type=float, default=math.inf, help="seconds for `ranking` to start races in"
+    )
     options = parser.parse_args()
     has_spark = bool(shutil.which("java") and importlib.util.find_spec("pyspark"))
 
     def takes_part(name: str) -> bool:
         return not re.search(options.without, name) and (has_spark or not re.search("MLlib|Spark", name))
 
+    if options.pattern.partition("/")[0] == "ranking":
+        from benchmarks import ranking
+
+        places = [options.only] if options.only else ["local", "spark"][: 1 + has_spark]
+        return ranking.main(options.pattern.partition("/")[2], places, Path(options.results), options.limit)
     if options.pattern == "dataframe":
         from benchmarks import dataframe
 

@@ -45,13 +45,13 @@ def session() -> Any:
     return spark_session("local-cluster[2,1,4096]", **{"spark.executor.memory": "4g"})
 
 
-def cached(table: pa.Table) -> Any:
+def cached(table: pa.Table, parts: int = 16) -> Any:
     """The table in the executors' memory."""
     from pyspark.sql.types import StructType
 
     schema = StructType.fromJson(schema_to_json(open_frame(table).schema))
     with tempfile.TemporaryDirectory() as folder:
-        pq.write_table(table, f"{folder}/rows.parquet", row_group_size=-(-len(table) // 16))
+        pq.write_table(table, f"{folder}/rows.parquet", row_group_size=-(-len(table) // parts))
         frame = session().read.schema(schema).parquet(folder).cache()
         frame.count()
     return frame
@@ -147,7 +147,7 @@ def race(work: str, takes_part: Callable[[str], bool], patience: float) -> Itera
             yield name, run(partial(jobs.estimator(package, work, table).fit, train), _auc, patience)
 
 
-def _learn(work: Any, frame: Any) -> Any:
+def learn(work: Any, frame: Any) -> Any:
     """A fit, a metric or a statistic."""
     made = (getattr(work, "fit", None) or getattr(work, "evaluate", work))(frame)
     return made.collect() if hasattr(made, "collect") else made
@@ -170,5 +170,5 @@ def stage_race(
         except AttributeError:  # MLlib lacks our additions.
             continue
         if takes_part(name):
-            yield name, run(partial(_learn, work, frame), quality, patience)
+            yield name, run(partial(learn, work, frame), quality, patience)
     frame.unpersist()

@@ -14,6 +14,17 @@ Job = Callable[[], Any]
 
 
 @dataclass(frozen=True)
+class Fitted:
+    """A peer's model. A call gives its quality, and the scorer races its `predict` of the training rows."""
+
+    quality: Callable[[], str]
+    predict: Job
+
+    def __call__(self) -> str:
+        return self.quality()
+
+
+@dataclass(frozen=True)
 class Race:
     """The same work for Firesteel, its peers and MLlib.
 

@@ -10,7 +10,8 @@ import pandas as pd
 import pyarrow as pa
 
 from benchmarks import tables
-from benchmarks.stages import Job, Race
+from benchmarks.stages import Fitted, Job, Race
+from benchmarks.stages.shapes import either, generator
 from firesteel.core.threads import thread_count
 from firesteel.core.vector_columns import matrix_from_arrow
 
@@ -27,8 +28,8 @@ def _arrival_delays() -> tables.Table:
 
 def _distinct_rows() -> tables.Table:
     """No two rows share their bins, so none can be merged."""
-    random = np.random.default_rng(0)
-    frame = pd.DataFrame(random.normal(size=(3_100_000, 12))).add_prefix("x")
+    random = generator()
+    frame = pd.DataFrame(random.normal(size=(3_100_000, either(12, 9)))).add_prefix("x")
     numbers = list(frame)
     frame["label"] = frame.x0 * frame.x1 + np.sin(2 * frame.x2) + frame.x3 + random.normal(size=len(frame))
     return tables.Table(frame[:3_000_000], frame[3_000_000:], [], numbers)
@@ -62,7 +63,7 @@ class _Problem:
         frame = self._coded[: min(rows, len(self.source.train))]
         if rows > len(frame):
             frame, name = frame.sample(rows, replace=True, random_state=0), self.source.numbers[0]
-            frame[name] = frame[name] + np.random.default_rng(0).normal(0, frame[name].std() / 50, rows)
+            frame[name] = frame[name] + generator().normal(0, frame[name].std() / 50, rows)
         return self._assembled(frame)
 
     def _assembled(self, frame: pd.DataFrame) -> pa.Table:
@@ -124,7 +125,9 @@ class _Problem:
         def fit() -> Callable[[], str]:
             data = lightgbm.Dataset(x, y, categorical_feature=list(range(len(self.arity))))
             model = lightgbm.train(settings, data, self.trees)
-            return lambda: self.score(np.asarray(model.predict(_cells(self.test))))
+            return Fitted(
+                lambda: self.score(np.asarray(model.predict(_cells(self.test)))), lambda: model.predict(x)
+            )
 
         return fit
 
@@ -141,7 +144,9 @@ class _Problem:
             model = xgboost.train(
                 {"objective": objective, "max_depth": DEPTH, "eta": 0.1, **shared}, data, self.trees
             )
-            return lambda: self.score(model.inplace_predict(_cells(self.test)))
+            return Fitted(
+                lambda: self.score(model.inplace_predict(_cells(self.test))), lambda: model.inplace_predict(x)
+            )
 
         return fit
 

@@ -10,14 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks.stages import Job, Race
+from benchmarks.stages.shapes import either, generator
 
 _FOLDS, _SMOOTHING, _PERIOD, _LEAST = 5, 10.0, 24.0, 200
-_LABELS = [f"shop {number}" for number in range(1000)]
+_LABELS = [f"shop {number}" for number in range(either(1000, 3700))]
 
 
 def shops(rows: int) -> pa.Table:
-    """A thousand categories of very different sizes."""
-    random = np.random.default_rng(0)
+    """Categories of very different sizes."""
+    random = generator()
     index = (len(_LABELS) * random.random(rows) ** 3).astype(np.int32)
     return pa.table(
         {
@@ -32,7 +33,7 @@ def shops(rows: int) -> pa.Table:
 
 def users(rows: int) -> pa.Table:
     """Half as many categories as rows."""
-    random = np.random.default_rng(0)
+    random = generator()
     ids = pa.array(random.permutation(rows) // 2).cast(pa.string())
     return pa.table({"user": pc.binary_join_element_wise("u", ids, ""), "x": random.normal(size=rows)})
 
@@ -113,7 +114,7 @@ def _means_in_polars(frame: pl.DataFrame) -> Any:
 
 def _out_of_fold_in_numpy(table: pa.Table) -> Any:
     names, codes = _coded(table)
-    cells = codes * _FOLDS + np.random.default_rng(0).integers(_FOLDS, size=len(codes), dtype=np.int32)
+    cells = codes * _FOLDS + generator().integers(_FOLDS, size=len(codes), dtype=np.int32)
     by_fold = (
         np.bincount(cells, weights, len(names) * _FOLDS).reshape(-1, _FOLDS)
         for weights in (None, table["label"].to_numpy())

@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from benchmarks.stages import Job, Race
+from benchmarks.stages import Fitted, Job, Race
+from benchmarks.stages.shapes import either, generator
 from benchmarks.tables import FLIGHTS
 from firesteel.core.groups import OneHot, Sparse
 from firesteel.core.matrix import Matrix
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 
-ITERATIONS = 20
+ITERATIONS, WIDTH, GROUPS = 20, either(20, 13), either(50, 35)
 
 Peer = Callable[[pa.Table], Job]
 
@@ -23,26 +25,27 @@ def _table(matrix: Matrix) -> pa.Table:
     return pa.table({"features": matrix_to_arrow(matrix)})
 
 
-def blobs(rows: int, width: int = 20, groups: int = 50, apart: float = 1.0) -> pa.Table:
+def blobs(rows: int, width: int = WIDTH, groups: int = GROUPS, apart: float = 1.0) -> pa.Table:
     """Groups that overlap, so that 20 iterations do not converge."""
-    random = np.random.default_rng(0)
+    random = generator()
     cells = random.normal(0, apart, (groups, width))[random.integers(groups, size=rows)]
     return _table(Matrix.from_dense(cells + random.normal(size=(rows, width))))
 
 
+def _sample(frame: pd.DataFrame, rows: int) -> pd.DataFrame:
+    """The first flights share their month, which leaves nothing to standardise."""
+    return either(frame, frame.take(generator().permutation(len(frame))))[:rows]
+
+
 def flights(rows: int) -> pa.Table:
     """Their numeric columns, standardised."""
-    import pandas as pd
-
-    cells = pd.read_parquet(FLIGHTS).select_dtypes("number").dropna().to_numpy(float)[:rows]
+    cells = _sample(pd.read_parquet(FLIGHTS).select_dtypes("number").dropna(), rows).to_numpy(float)
     return _table(_standardised(cells))
 
 
 def one_hot_flights(rows: int) -> pa.Table:
     """With the carrier, origin and destination too."""
-    import pandas as pd
-
-    frame = pd.read_parquet(FLIGHTS).dropna()[:rows]
+    frame = _sample(pd.read_parquet(FLIGHTS).dropna(), rows)
     numbers = frame.select_dtypes("number").to_numpy(float)
     coded = (pd.factorize(frame[name]) for name in ("carrier", "origin", "dest"))
     hot = tuple(OneHot(codes.astype(np.int32), len(names)) for codes, names in coded)
@@ -78,7 +81,7 @@ def _cells(table: pa.Table, kind: type) -> Any:
     matrix = matrix_from_arrow(table["features"].combine_chunks(), "features")
     if matrix.is_dense:
         return matrix.to_dense().astype(kind)
-    return csr_matrix(matrix.to_sparse().entries[::-1], (matrix.rows, matrix.width), kind)
+    return csr_matrix(matrix.to_sparse().entries[::-1], (matrix.rows, matrix.width), kind, copy=True)
 
 
 def _cost(total: float, rows: int) -> str:
@@ -102,7 +105,10 @@ def scikit_learn(name: str, k: int, **settings: Any) -> Peer:
 
         def fit() -> Any:
             model = stage.fit(cells)
-            return lambda: _cost(_exact_cost(table, model.cluster_centers_, model.labels_), len(table))
+            return Fitted(
+                lambda: _cost(_exact_cost(table, model.cluster_centers_, model.labels_), len(table)),
+                lambda: model.predict(cells),
+            )
 
         return fit
 
@@ -118,9 +124,18 @@ def faiss(k: int) -> Peer:
         cells = _cells(table, np.float32)
 
         def fit() -> Any:
-            model = faiss.Kmeans(cells.shape[1], k, niter=ITERATIONS, max_points_per_centroid=len(cells))
+            model = faiss.Kmeans(
+                cells.shape[1],
+                k,
+                niter=ITERATIONS,
+                max_points_per_centroid=len(cells),
+                min_points_per_centroid=1,
+            )
             model.train(cells)
-            return lambda: _cost(_exact_cost(table, model.centroids, model.assign(cells)[1]), len(table))
+            return Fitted(
+                lambda: _cost(_exact_cost(table, model.centroids, model.assign(cells)[1]), len(table)),
+                lambda: model.assign(cells),
+            )
 
         return fit
 
@@ -144,7 +159,7 @@ def scikit_learn_mixture(k: int) -> Peer:
 
         def fit() -> Any:
             model = GaussianMixture(k, tol=0.01 / len(cells), max_iter=ITERATIONS, random_state=0).fit(cells)
-            return lambda: _likelihood(model.score(cells), 1)
+            return Fitted(lambda: _likelihood(model.score(cells), 1), lambda: model.predict_proba(cells))
 
         return fit
 
@@ -178,10 +193,10 @@ RACES = [
     _race("KMeans", "blobs", blobs, 1_000_000, 50, 3_000_000),
     _race("KMeans", "flights", flights, 320_000, 50),
     _race("KMeans", "one-hot", one_hot_flights, 320_000, 50),
-    _race("KMeans", "wide", lambda rows: blobs(rows, 384, 100, 0.2), 60_000, 100),
+    _race("KMeans", "wide", lambda rows: blobs(rows, either(384, 300), 100, 0.2), 60_000, 100),
     _race("KMeans", "text", passages, 40_000, 30),
     _race("BisectingKMeans", "blobs", blobs, 1_000_000, 16, 3_000_000),
     _race("BisectingKMeans", "flights", flights, 320_000, 16),
-    _race("GaussianMixture", "blobs", lambda rows: blobs(rows, 10, 5), 100_000, 5, 3_000_000),
+    _race("GaussianMixture", "blobs", lambda rows: blobs(rows, either(10, 7), 5), 100_000, 5, 3_000_000),
     _race("GaussianMixture", "flights", flights, 100_000, 6),
 ]

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.stages import Job, Race
+from benchmarks.stages.shapes import either, generator
 from firesteel.core.groups import Sparse
 from firesteel.core.matrix import Matrix
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
@@ -20,20 +21,20 @@ METRICS = ("mean", "variance", "min", "max", "numNonZeros", "normL1", "normL2")
 
 
 def dense(rows: int) -> pa.Table:
-    random = np.random.default_rng(0)
-    vectors = matrix_to_arrow(Matrix.from_dense(random.normal(size=(rows, 20))))
+    random = generator()
+    vectors = matrix_to_arrow(Matrix.from_dense(random.normal(size=(rows, either(20, 13)))))
     return pa.table({"key": random.integers(0, 100, rows), "v": vectors})
 
 
 def sparse(rows: int, step: int = 2000, stored: int = 30) -> pa.Table:
-    random = np.random.default_rng(0)
+    random = generator()
     indices = (random.integers(0, step, (rows, stored)) + step * np.arange(stored)).astype(np.int32).ravel()
     cells = Sparse(np.arange(rows + 1) * stored, indices, random.random(len(indices)).round(6), step * stored)
     return pa.table({"v": matrix_to_arrow(Matrix(rows, (cells,), layout="sparse"))})
 
 
 def arrays(rows: int) -> pa.Table:
-    items = np.random.default_rng(0).random(rows * 20, np.float32)
+    items = generator().random(rows * 20, np.float32)
     return pa.table({"v": pa.ListArray.from_arrays(np.arange(rows + 1, dtype=np.int32) * 20, items)})
 
 
@@ -118,7 +119,7 @@ def libsvm_file(rows: int) -> pa.Table:
 
 
 def text_file(rows: int) -> pa.Table:
-    path, lengths = Path(_folder().name, "rows.txt"), np.random.default_rng(0).integers(1, 20, rows)
+    path, lengths = Path(_folder().name, "rows.txt"), generator().integers(1, 20, rows)
     path.write_text(
         "".join(f"{row} café {'word ' * length}\n" for row, length in enumerate(lengths)), "utf-8"
     )

@@ -9,12 +9,13 @@ import pyarrow as pa
 from scipy import sparse
 
 from benchmarks.stages import Job, Race
+from benchmarks.stages.shapes import generator
 from firesteel.core.arrays import Array
 
 
 def communities(rows: int) -> pa.Table:
     """A vertex has 60 edges, of which 98% stay within its community, which is its id modulo 3."""
-    random, size = np.random.default_rng(0), max(rows // 90, 10)
+    random, size = generator(), max(rows // 90, 10)
     sources, strays = random.integers(3 * size, size=rows), random.random(rows) < 0.02
     targets = 3 * random.integers(size, size=rows) + (sources + strays * random.integers(1, 3, rows)) % 3
     return pa.table({"src": sources, "dst": targets, "weight": random.uniform(0.5, 1.5, rows)})
@@ -53,8 +54,8 @@ def scipy_steps(k: int, truth: Callable[[Array], Array], table: pa.Table) -> Job
     def job() -> Any:
         size = max(sources.max(), targets.max()) + 1
         edges = sparse.coo_matrix((weights, (sources, targets)), (size, size))
-        back, values, last = edges.T, np.random.default_rng(0).normal(size=size), np.inf
-        degrees = edges @ np.ones(size) + back @ np.ones(size)
+        back, values, last = edges.T, generator().normal(size=size), np.inf
+        degrees = (edges @ np.ones(size) + back @ np.ones(size)).clip(1e-300)
         for _ in range(20):
             before, values = values, (edges @ values + back @ values) / degrees
             values /= np.abs(values).sum()

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks import peers
-from benchmarks.stages import Job, Race
+from benchmarks.stages import Fitted, Job, Race
 from benchmarks.stages.margins import on_spark
 from benchmarks.stages.margins_tables import _correlated, _flights, _table
 from benchmarks.stages.numbers import _array
+from benchmarks.stages.shapes import either
 from benchmarks.tables import Table
 from firesteel.core.matrix import Matrix
 
@@ -64,9 +65,12 @@ def flights(model: Model, rows: int) -> pa.Table:
     return pa.Table.from_pandas(frame[[*CATEGORIES, *NUMBERS, "label"]], preserve_index=False)
 
 
-def dense(model: Model, rows: int, width: int = 50) -> pa.Table:
+def dense(
+    model: Model,
+    rows: int,
+) -> pa.Table:
     """Already standardised, so that the peers need not do it."""
-    features, signal, random = _correlated(rows, width, 1)
+    features, signal, random = _correlated(rows, either(50, 23), 1)
     cells, means = features.to_dense(), np.exp(signal[:, 0] / 2)
     if model.power == 2:
         labels = random.gamma(2, means)
@@ -115,7 +119,8 @@ def _peer(make: Callable[[Model, Any], Any], model: Model, table: pa.Table) -> J
     def fit() -> Callable[[], str]:
         with warnings.catch_warnings(action="ignore"):
             fitted = make(model, labels).fit(cells := encode(), labels)
-        return lambda: model.quality(labels, fitted.predict(cells))
+        predict = partial(fitted.predict, cells)
+        return Fitted(lambda: model.quality(labels, predict()), predict)
 
     return fit
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.stages import Job, Race
+from benchmarks.stages import Fitted, Job, Race
 from benchmarks.stages import margins_tables as tables
 from benchmarks.stages.numbers import _array
 
@@ -26,8 +26,14 @@ def _standardised(table: pa.Table) -> tuple[Any, Any, Any]:
     return scaler.transform(features), labels, scaler.scale_
 
 
-def _job(fit: Callable[[], Any], quality: Callable[[Any], str]) -> Job:
-    return lambda: partial(quality, fit())
+def _job(fit: Callable[[], Any], quality: Callable[[Any], str], inputs: Any = None) -> Job:
+    """`inputs` are those of the model's `predict`, if it has one."""
+
+    def job() -> Any:
+        judge = partial(quality, model := fit())
+        return judge if inputs is None else Fitted(judge, lambda: model.predict(inputs))
+
+    return job
 
 
 def _accuracy(predictions: Any, labels: Any) -> str:
@@ -56,7 +62,9 @@ def sklearn_bayes(kind: str, table: pa.Table) -> Job:
 
     (features, labels), settings = _arrays(table), {"binarize": None} if kind == "bernoulli" else {}
     peer = getattr(naive_bayes, f"{kind.title()}NB")(**settings)
-    return _job(lambda: peer.fit(features, labels), lambda model: _accuracy(model.predict(features), labels))
+    return _job(
+        lambda: peer.fit(features, labels), lambda model: _accuracy(model.predict(features), labels), features
+    )
 
 
 def bayes_race(name: str, kind: str, table: Any, rows: int, **more: Any) -> Race:
@@ -73,7 +81,7 @@ def sklearn_isotonic(table: pa.Table) -> Job:
     from sklearn.isotonic import IsotonicRegression
 
     x, y = (column.to_numpy() for column in table.columns)
-    return _job(lambda: IsotonicRegression().fit(x, y), lambda model: _error(model.predict(x), table))
+    return _job(lambda: IsotonicRegression().fit(x, y), lambda model: _error(model.predict(x), table), x)
 
 
 def scipy_isotonic(table: pa.Table) -> Job:
@@ -123,6 +131,7 @@ def sklearn_hinge(penalty: float, descent: bool, table: pa.Table) -> Job:
     return _job(
         lambda: peer.fit(features, labels),
         lambda model: _hinge(model.decision_function(features), labels, model.coef_[0], penalty),
+        features,
     )
 
 
@@ -179,7 +188,9 @@ def sklearn_rest(solver: str, table: pa.Table) -> Job:
 
     features, labels, _ = _standardised(table)
     peer = OneVsRestClassifier(LogisticRegression(C=1 / (0.001 * len(labels)), solver=solver), n_jobs=-1)
-    return _job(lambda: peer.fit(features, labels), lambda model: _accuracy(model.predict(features), labels))
+    return _job(
+        lambda: peer.fit(features, labels), lambda model: _accuracy(model.predict(features), labels), features
+    )
 
 
 def rest_race(name: str, table: Any, rows: int, **more: Any) -> Race:

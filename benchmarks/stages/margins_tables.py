@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from benchmarks.stages.shapes import either, generator
 from benchmarks.tables import FLIGHTS
 from firesteel.core.groups import Dense, OneHot, Sparse
 from firesteel.core.matrix import Matrix
 from firesteel.core.vector_columns import matrix_to_arrow
 
-WORDS, WORDS_PER_ROW = 1 << 16, 40
+WORDS, WORDS_PER_ROW = either(1 << 16, 50_000), either(40, 27)
+WIDTH = either(20, 13)
 
 
 def _table(features: Matrix, **columns: Any) -> pa.Table:
@@ -20,26 +22,26 @@ def _table(features: Matrix, **columns: Any) -> pa.Table:
 
 def _correlated(rows: int, width: int, outputs: int) -> tuple[Matrix, Any, np.random.Generator]:
     """Features on different scales, and linear signals of about unit size."""
-    random = np.random.default_rng(0)
+    random = generator()
     directions, scales = random.normal(size=(width, outputs)) / width**0.5, random.lognormal(size=width)
     cells = random.normal(size=(rows, width)) + 0.5 * random.normal(size=(rows, 1))
     return Matrix.from_dense(cells * scales), cells @ directions, random
 
 
-def classes(rows: int, count: int = 2, width: int = 20) -> pa.Table:
+def classes(rows: int, count: int = 2, width: int = WIDTH) -> pa.Table:
     features, signal, random = _correlated(rows, width, count)
     return _table(features, label=(2 * signal + random.gumbel(size=signal.shape)).argmax(axis=1))
 
 
 def lifetimes(rows: int) -> pa.Table:
-    features, signal, random = _correlated(rows, 20, 1)
+    features, signal, random = _correlated(rows, WIDTH, 1)
     times, ends = np.exp(3 + signal[:, 0]) * random.weibull(1.5, rows), random.exponential(60, rows)
     return _table(features, label=np.minimum(times, ends), censor=times <= ends)
 
 
 def scores(rows: int) -> pa.Table:
     """A classifier's scores, to be calibrated."""
-    random = np.random.default_rng(0)
+    random = generator()
     values = random.normal(size=rows)
     return pa.table({"features": values, "label": (values + random.logistic(size=rows) > 0) * 1.0})
 
@@ -48,7 +50,7 @@ def documents(rows: int, count: int = 20) -> pa.Table:
     """Counts of words with a long tail. A tenth of them depend on the class."""
     from scipy.sparse import csr_matrix
 
-    random, size = np.random.default_rng(0), rows * WORDS_PER_ROW
+    random, size = generator(), rows * WORDS_PER_ROW
     labels, words = random.integers(count, size=rows), (WORDS * random.random(size) ** 4).astype(np.int32)
     words += (random.random(size) < 0.1) * labels.repeat(WORDS_PER_ROW).astype(np.int32)
     counts = csr_matrix((np.ones(size), words % WORDS, np.arange(rows + 1) * WORDS_PER_ROW), (rows, WORDS))

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.stages import Job, Race
+from benchmarks.stages.shapes import either, generator
 from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
 from firesteel.core.matrix import Matrix
@@ -14,17 +15,17 @@ from firesteel.core.threads import thread_count
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 
 TABLES, PRIME, SLOTS = 5, 2038074743, 1 << 18
-WORDS, TOPICS, SENTENCE = 10_000, 200, 20
+WORDS, TOPICS, SENTENCE = 10_000, 200, either(20, 14)
 
 
 def points(rows: int) -> pa.Table:
-    values = np.random.default_rng(0).normal(size=(rows, 32))
+    values = generator().normal(size=(rows, either(32, 19)))
     return pa.table({"id": np.arange(rows), "features": matrix_to_arrow(Matrix.from_dense(values))})
 
 
 def sets(rows: int) -> pa.Table:
     """Of 64 members each."""
-    members = np.random.default_rng(0).integers(1, SLOTS // 64, (rows, 64)).cumsum(axis=1, dtype=np.int32)
+    members = generator().integers(1, SLOTS // 64, (rows, 64)).cumsum(axis=1, dtype=np.int32)
     sparse = Sparse(np.arange(rows + 1) * 64, members.ravel(), np.ones(members.size), SLOTS)
     return pa.table(
         {"id": np.arange(rows), "features": matrix_to_arrow(Matrix(rows, (sparse,), layout="sparse"))}
@@ -33,7 +34,7 @@ def sets(rows: int) -> pa.Table:
 
 def corpus(rows: int) -> pa.Table:
     """Words follow Zipf's law. Word n belongs to topic n % TOPICS, as do half of a sentence's words."""
-    random = np.random.default_rng(0)
+    random = generator()
     weights = 1 / np.arange(10, WORDS + 10)
     words = random.choice(WORDS, (rows, SENTENCE), p=weights / weights.sum())
     on_topic = random.integers(WORDS // TOPICS, size=words.shape) * TOPICS + random.integers(
@@ -59,7 +60,7 @@ def numpy_projections(table: pa.Table) -> Job:
     values = _matrix(table).to_dense()
 
     def job() -> pa.Array:
-        lines = np.random.default_rng(0).normal(size=(values.shape[1], TABLES))
+        lines = generator().normal(size=(values.shape[1], TABLES))
         return _as_hashes(np.floor(values @ (lines / np.linalg.norm(lines, axis=0) / 0.5)))
 
     return job
@@ -71,7 +72,7 @@ def numpy_min_hashes(table: pa.Table) -> Job:
     def job() -> pa.Array:
         members, lines = (
             sparse.indices + np.int64(1),
-            np.random.default_rng(0).integers(1, PRIME, (TABLES, 2)),
+            generator().integers(1, PRIME, (TABLES, 2)),
         )
         least = [np.minimum.reduceat((members * a + b) % PRIME, sparse.starts[:-1]) for a, b in lines]
         return _as_hashes(np.column_stack(least))

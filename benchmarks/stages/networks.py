@@ -15,13 +15,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.stages import Job, Race
+from benchmarks.stages import Fitted, Job, Race
+from benchmarks.stages.shapes import either, generator
 from benchmarks.tables import FLIGHTS
 from firesteel.core.groups import Dense, OneHot
 from firesteel.core.matrix import Matrix
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 
-HELD_OUT = 50_000
+HELD_OUT, WIDTH = 50_000, either(20, 13)
 Table = Callable[..., pa.Table]
 
 
@@ -33,7 +34,7 @@ def _table(features: Matrix, labels: Any) -> pa.Table:
 def _flights() -> tuple[Matrix, Any]:
     """One-hot carrier, origin, destination and month, and three numbers in their own units. Shuffled."""
     table = pq.read_table(FLIGHTS).drop_null()
-    table = table.take(np.random.default_rng(0).permutation(len(table))).combine_chunks()
+    table = table.take(generator().permutation(len(table))).combine_chunks()
     coded = [table[name].chunk(0).dictionary_encode() for name in ("carrier", "origin", "dest", "month")]
     numbers = [table[name].to_numpy().astype(np.float64) for name in ("hour", "distance_km", "weekday")]
     groups = *(OneHot(each.indices.to_numpy(), len(each.dictionary)) for each in coded), Dense(numbers)
@@ -51,14 +52,14 @@ late = partial(delays, late_after=15)
 
 
 def curved(rows: int, held_out: bool = False, classes: int = 4) -> pa.Table:
-    """Twenty numbers on different scales. Each class's score multiplies random mixtures of them."""
-    fixed, random = np.random.default_rng(0), np.random.default_rng(1 + held_out)
-    cells = random.normal(size=(rows, 20))
-    mixed = (cells @ fixed.normal(0, 0.25, (20, 3 * max(classes, 2)))).reshape(rows, 3, -1)
+    """Numbers on different scales. Each class's score multiplies random mixtures of them."""
+    fixed, random = generator(), generator(1 + held_out)
+    cells = random.normal(size=(rows, WIDTH))
+    mixed = (cells @ fixed.normal(0, 0.25, (WIDTH, 3 * max(classes, 2)))).reshape(rows, 3, -1)
     scores = mixed[:, 0] + mixed[:, 1] * mixed[:, 2]
     noisy = (2 * scores + random.gumbel(size=scores.shape)).argmax(axis=1)
     labels = noisy if classes else 100 + 10 * scores.sum(axis=1) + random.normal(0, 5, rows)
-    return _table(Matrix.from_dense((cells + fixed.normal(size=20)) * fixed.lognormal(size=20)), labels)
+    return _table(Matrix.from_dense((cells + fixed.normal(size=WIDTH)) * fixed.lognormal(size=WIDTH)), labels)
 
 
 two_classes, amounts = partial(curved, classes=2), partial(curved, classes=0)
@@ -68,7 +69,7 @@ def digits(rows: int, held_out: bool = False) -> pa.Table:
     from sklearn.datasets import load_digits
 
     cells, labels = load_digits(return_X_y=True)
-    order = np.random.default_rng(0).permutation(len(labels))
+    order = generator().permutation(len(labels))
     picks = order[1200:] if held_out else np.resize(order[:1200], rows)
     return _table(Matrix.from_dense(cells[picks]), labels[picks])
 
@@ -128,7 +129,7 @@ def _scikit_learn(make: Table, settings: dict[str, Any], table: pa.Table) -> Job
     def fit() -> Callable[[], str]:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model = MLPClassifier(activation="logistic", random_state=0, **settings).fit(cells, labels)
-        return lambda: _score(model.predict_proba(unseen), test)
+        return Fitted(lambda: _score(model.predict_proba(unseen), test), lambda: model.predict_proba(cells))
 
     return fit
 
@@ -182,7 +183,7 @@ RACES = [
         "flights", late, 270_000, [138, 32, 2], 80, batch_size=512, learning_rate_init=0.03, max_iter=3
     ),
     _perceptron(
-        "numbers", curved, 200_000, [20, 32, 4], 60, batch_size=512, learning_rate_init=0.01, max_iter=5
+        "numbers", curved, 200_000, [WIDTH, 32, 4], 60, batch_size=512, learning_rate_init=0.01, max_iter=5
     ),
     _perceptron("digits", digits, 1_200, [64, 64, 10], 10, learning_rate_init=0.03, max_iter=15),
     _machine("FMClassifier", "flights", late, 270_000, 8, regParam=0.01),

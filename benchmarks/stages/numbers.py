@@ -8,21 +8,22 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.stages import Job, Race
+from benchmarks.stages.shapes import either, generator
 from firesteel.core.groups import Sparse
 from firesteel.core.matrix import Matrix
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 
-WIDTH, WIDE, STORED = 20, 100_000, 25
+WIDTH, WIDE, STORED = either(20, 13), 100_000, either(25, 16)
 NAMES = [f"x{index}" for index in range(WIDTH)]
 SPLITS = [-np.inf, *np.linspace(-2, 2, 9).tolist(), np.inf]
 FACTORS = np.linspace(0.5, 2, WIDTH)
-KEPT = [17, 2, 3, 11, 8]
+KEPT = [WIDTH - 3, 2, 3, 11, 8]
 
 Peer = Callable[[pa.Table], Job]
 
 
 def _cells(rows: int, width: int = WIDTH) -> Any:
-    return np.random.default_rng(width).normal(size=(rows, width))
+    return generator(width).normal(size=(rows, width))
 
 
 def _vectors(cells: Any) -> pa.Array:
@@ -44,11 +45,11 @@ def half_categorical(rows: int) -> pa.Table:
 
 
 def two_vectors(rows: int) -> pa.Table:
-    return pa.table({"v": _vectors(_cells(rows, 4)), "w": _vectors(_cells(rows, 6))})
+    return pa.table({"v": _vectors(_cells(rows, 4)), "w": _vectors(_cells(rows, either(6, 3)))})
 
 
 def wide(rows: int) -> pa.Table:
-    random, stretch = np.random.default_rng(0), WIDE // STORED
+    random, stretch = generator(), WIDE // STORED
     slots = (random.integers(stretch, size=(rows, STORED)) + stretch * np.arange(STORED)).astype(np.int32)
     values = random.random((rows, STORED)) + 0.5
     label = (random.normal(size=WIDE)[slots] * values).sum(axis=1) + random.normal(size=rows) > 0
@@ -306,7 +307,7 @@ RACES = [
     ),
     Race(
         "PolynomialExpansion",
-        partial(dense, width=6),
+        partial(dense, width=either(6, 5)),
         200_000,
         on_v("PolynomialExpansion", degree=3),
         {"scikit-learn": sklearn("PolynomialFeatures", degree=3, include_bias=False, order="F")},

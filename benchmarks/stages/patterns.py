@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from benchmarks.stages import Job, Race
+from benchmarks.stages.shapes import generator
 from benchmarks.tables import FLIGHTS
 
 
@@ -20,7 +21,7 @@ def _lists(lengths: Any, values: Any) -> pa.Array:
 
 def _planted(rows: int, items: int) -> tuple[Any, Any]:
     """The row and the item of each purchase: three of 2,000 favourite runs of items, with gaps."""
-    random = np.random.default_rng(0)
+    random = generator()
     runs = (items * random.random((2000, 6)) ** 1.5).astype(np.int32)
     chosen = runs[(2000 * random.random((rows, 3)) ** 2).astype(int)].reshape(rows, -1)
     kept = random.integers(10, size=chosen.shape, dtype=np.int8) < 6
@@ -36,7 +37,7 @@ def purchases(rows: int) -> pa.Table:
 
 def answers(rows: int) -> pa.Table:
     """One of four answers to each of 24 related questions, so that long patterns are frequent."""
-    random = np.random.default_rng(0)
+    random = generator()
     leanings = random.normal(size=(rows, 3)) @ random.normal(size=(3, 24)) + random.normal(size=(rows, 24))
     items = np.digitize(leanings, [0.5, 2, 3.5]) + 4 * np.arange(24)
     return pa.table({"items": _lists(np.full(rows, 24), items.ravel())})

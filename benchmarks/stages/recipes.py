@@ -7,12 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks.stages import Job, Race
+from benchmarks.stages.shapes import either, generator
 
-TEXTS, NUMBERS = {"town": 300, "device": 12}, ["age", "pay", "visits"]
+TEXTS, NUMBERS = {"town": either(300, 850), "device": either(12, 7)}, ["age", "pay", "visits"]
 
 
 def table(rows: int, gaps: float = 0.0) -> pa.Table:
-    random = np.random.default_rng(0)
+    random = generator()
     texts = {
         name: pa.array([f"{name}-{n}" for n in range(size)]).take(
             (size * random.random(rows) ** 2).astype(int)

@@ -9,26 +9,27 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.stages import Job, Library, Race
+from benchmarks.stages.shapes import either, generator
 from benchmarks.tables import FLIGHTS
 from firesteel.algorithms.als.factors import products
 from firesteel.core.arrays import Array
 from firesteel.core.threads import one_blas_thread, thread_count
 
-ITEMS, TASTES, TOP, JUDGED = 20_000, 24, 10, 3000
+ITEMS, TASTES, TOP, JUDGED = either(20_000, 13_000), 24, 10, 3000
 
 Split = Callable[[int], tuple[pa.Table, pa.Table]]  # so many ratings, and a ninth as many held out
 
 
 def _split(users: Array, items: Array, ratings: Array, rows: int) -> tuple[pa.Table, pa.Table]:
     table = pa.table({"user": users.astype(np.int32), "item": items.astype(np.int32), "rating": ratings})
-    table = table.take(np.random.default_rng(1).permutation(len(table)))
+    table = table.take(generator(1).permutation(len(table)))
     return table[:rows], table[rows : rows + rows // 9]
 
 
 @cache
 def shoppers(rows: int) -> tuple[pa.Table, pa.Table]:
     """About 20 distinct items a user. Fame follows Zipf's law, and most items suit one of two tastes."""
-    random, count, drawn = np.random.default_rng(0), max(rows // 20, 2), rows * 3 // 2
+    random, count, drawn = generator(), max(rows // 20, 2), rows * 3 // 2
     activity, fame = random.lognormal(0, 1, count), 1 / np.arange(50, ITEMS + 50)
     users = random.choice(count, drawn, p=activity / activity.sum())
     items = random.choice(ITEMS, drawn, p=fame / fame.sum())

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from benchmarks.stages import Race
+from benchmarks.stages.shapes import either, generator
 from benchmarks.stages.statistics_peers import _array, on
 from benchmarks.stages.statistics_tables import measurements
 from benchmarks.tables import FLIGHTS
@@ -28,17 +29,17 @@ def _counted(rows: Array, slots: Array, width: int) -> pa.Table:
 
 def articles(rows: int) -> pa.Table:
     """Forty words each, of 20,000: half are common, and half come from one of 200 subjects."""
-    random, width = np.random.default_rng(0), 20_000
+    random, width = generator(), 20_000
     words = (width ** random.random((rows, 40))).astype(int) - 1
     words[:, :20] += 100 * (200 * random.random((rows, 1)) ** 2).astype(int)
     return _counted(np.arange(rows).repeat(40), words.ravel() % width, width)
 
 
 def signals(rows: int) -> pa.Table:
-    """Sixty sources of falling strength, in the noise of 600 sensors."""
-    random = np.random.default_rng(0)
+    """Sixty sources of falling strength, in the noise of hundreds of sensors."""
+    random, width = generator(), either(600, 450)
     sources = random.normal(size=(rows, 60)) / np.arange(1, 61)
-    cells = sources @ random.normal(size=(60, 600)) + random.normal(size=(rows, 600))
+    cells = sources @ random.normal(size=(60, width)) + random.normal(size=(rows, width))
     return pa.table({"features": matrix_to_arrow(Matrix.from_dense(cells))})
 
 
@@ -63,7 +64,7 @@ def svds(k: int, solver: str, cells: Any) -> Callable[[], str]:
 
     tolerance = 1e-5 if solver == "arpack" else 1e-10  # ARPACK's is squared, to our own 1e-10.
     _, values, right = svds(
-        cells, k, tol=tolerance, solver=solver, return_singular_vectors="vh", rng=np.random.default_rng(0)
+        cells, k, tol=tolerance, solver=solver, return_singular_vectors="vh", rng=generator()
     )
     return partial(_accuracy, cells, values, right.T)
 

@@ -13,6 +13,7 @@ from sklearn.feature_extraction import FeatureHasher
 from sklearn.feature_extraction import text as sk
 
 from benchmarks.stages import Job, Race
+from benchmarks.stages.shapes import either, generator
 from firesteel.ml.feature import HashingTF, StopWordsRemover
 
 WIDTH = 1 << 18
@@ -22,10 +23,12 @@ PATTERN = r"[a-z]+(?:'[a-z]+)?|[0-9]+"
 
 @cache
 def words(rows: int) -> pa.Table:
-    random, letters = np.random.default_rng(0), list("eeeetttaaooiinnsshrdlcumwfgypbvk" * 4 + "é")
-    made = ["".join(random.choice(letters, length)) for length in random.integers(3, 12, 50_000)]
+    random, letters = generator(), list("eeeetttaaooiinnsshrdlcumwfgypbvk" * 4 + "é")
+    made = [
+        "".join(random.choice(letters, length)) for length in random.integers(3, 12, either(50_000, 80_000))
+    ]
     known = STOP_WORDS[:60] + made
-    starts = np.append(0, np.cumsum(random.integers(10, 71, rows)))
+    starts = np.append(0, np.cumsum(random.integers(*either((10, 71), (2, 55)), rows)))
     odds = 1 / np.arange(1, len(known) + 1)
     picks = random.choice(len(known), starts[-1], p=odds / odds.sum())
     picks += len(known) * (random.random(len(picks)) < 0.1)
@@ -42,8 +45,8 @@ def counts(rows: int) -> pa.Table:
 
 
 def visits(rows: int) -> pa.Table:
-    random = np.random.default_rng(0)
-    sizes = {"site": 10_000, "country": 100, "device": 5}
+    random = generator()
+    sizes = {"site": either(10_000, 33_000), "country": 100, "device": 5}
     names = {key: pa.array([f"{key[0]}{n}" for n in range(size)]) for key, size in sizes.items()}
     columns = {key: values.take(random.integers(len(values), size=rows)) for key, values in names.items()}
     return pa.table(columns | {"price": random.random(rows), "age": random.integers(18, 90, rows)})

@@ -12,13 +12,14 @@ import pyarrow as pa
 from scipy import sparse
 
 from benchmarks.stages import Job, Race
+from benchmarks.stages.shapes import either, generator
 from firesteel.core.arrays import Array
 from firesteel.core.groups import Sparse
 from firesteel.core.matrix import Matrix
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 from firesteel.ml.clustering import LDA
 
-TERMS, BATCHES = 5_000, 20
+TERMS, BATCHES = either(5_000, 3_500), 20
 
 
 def _table(counts: Any) -> pa.Table:
@@ -35,8 +36,8 @@ def _counts(table: pa.Table) -> Any:
 
 def generated(rows: int, seed: int = 1, length: int = 12) -> Any:
     """Each of ten topics has its own order of Zipf's law. A document draws on two of them."""
-    orders = np.random.default_rng(0).permuted(np.tile(np.arange(TERMS, dtype=np.int32), (10, 1)), axis=1)
-    random, shape = np.random.default_rng(seed), (rows, length)
+    orders = generator().permuted(np.tile(np.arange(TERMS, dtype=np.int32), (10, 1)), axis=1)
+    random, shape = generator(seed), (rows, length)
     first, second = random.integers(10, size=(2, rows, 1), dtype=np.int8)
     topics = np.where(random.random(shape, np.float32) < 0.75, first, second)
     terms = orders[topics, (TERMS ** random.random(shape, np.float32)).astype(np.int32) - 1]
@@ -56,14 +57,14 @@ def docstrings() -> Any:
     )
     texts = [text for each in files for text in re.findall(r'(?s):\s+"""(.*?)"""', each.read_text("latin-1"))]
     counts = CountVectorizer(stop_words="english", token_pattern="[a-z]{3,}", min_df=3).fit_transform(texts)
-    return counts[np.random.default_rng(0).permutation(np.flatnonzero(counts.sum(axis=1) >= 5))]
+    return counts[generator().permutation(np.flatnonzero(counts.sum(axis=1) >= 5))]
 
 
 def perplexity(topics: Array, held_out: Any) -> str:
     """Of half of each unseen document's words, given the other half. It is the same sum for every library."""
     chances = topics / topics.sum(axis=0) + 1e-7
     words = held_out.tocoo()
-    given = np.random.default_rng(0).binomial(words.data.astype(int), 0.5)
+    given = generator().binomial(words.data.astype(int), 0.5)
     owners = sparse.csr_matrix((given, (words.row, np.arange(words.nnz))), (words.shape[0], words.nnz))
     shares = np.ones((words.shape[0], topics.shape[1]))
     for _ in range(30):
