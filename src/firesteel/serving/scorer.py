@@ -1,9 +1,8 @@
 """A fitted model as a function of rows."""
 
 import os
-import sys
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -34,7 +33,7 @@ from firesteel.serving.batches import as_dicts, in_halves, in_row, scored_table
 from firesteel.serving.interface import interface_of
 from firesteel.serving.planning import Planned, plan_for, series
 from firesteel.serving.rows.programs import Programs
-from firesteel.serving.values import Types, column_of, getter, types_of
+from firesteel.serving.values import Types, as_fields, column_of, getter, types_of
 from firesteel.store.atomic import current
 
 SKIPPED = "skipped"
@@ -90,7 +89,7 @@ class Scorer:
                 f"an output is named {SKIPPED!r}, which marks skipped rows. Rename it."
             )
 
-        self._pick = getter([sys.intern(str(field.name)) for field in self._inputs])  # as literal keys are
+        self._pick = getter([field.name for field in self._inputs])
         self._programs = Programs(self._plan, self._declared, self._flag, not found.planned.is_dated)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -128,12 +127,19 @@ class Scorer:
                 pass
             else:
                 return program.score(values) or self._score_blocks({0: values}, numbered=False)[0]
-        if isinstance(rows, Mapping) or hasattr(type(rows), "asDict"):
-            found = self._programs.find(values := self._values(rows), learn=True)
-            return (found and found.score(values)) or self._score_blocks({0: values}, numbered=False)[0]
-        if isinstance(rows, list | tuple):
+        if (fields := as_fields(rows)) is not None:
+            return self._score_unusual(fields)
+        if isinstance(rows, list | tuple | Iterator):
             return self._score_list(rows)
         return self._score_table(pa.Table.from_batches([rows]) if isinstance(rows, pa.RecordBatch) else rows)
+
+    def _score_unusual(self, row: Mapping[str, Any]) -> Row:
+        if self._programs.usual[1] is None:
+            # A caller's rows mostly share their keys, and a dict finds that object sooner than its equal.
+            keys = {key: key for key in row}
+            self._pick = getter([keys.get(field.name, field.name) for field in self._inputs])
+        found = self._programs.find(values := self._values(row), learn=True)
+        return (found and found.score(values)) or self._score_blocks({0: values}, numbered=False)[0]
 
     def _plan_for(self, types: Types) -> Planned:
         found = self._interface
@@ -142,13 +148,12 @@ class Scorer:
         changed = (Field(old.name, kind) for old, kind in zip(self._inputs, types) if kind != old.type)
         return plan_for(self._stages, found.schema.with_fields(changed), found.made.names)
 
-    def _values(self, row: Any) -> Sequence[Any]:
-        row = row.asDict() if hasattr(type(row), "asDict") else row
-        if not isinstance(row, Mapping):
-            raise IllegalArgumentException(f"got {shown(row)}, where a dict of fields is needed.")
-        return [row[f.name if f.name in row else _spelled(f.name, list(row))] for f in self._inputs]
+    def _values(self, given: Any) -> Sequence[Any]:
+        if (row := as_fields(given)) is None:
+            raise IllegalArgumentException(f"got {shown(given)}, where a dict of fields is needed.")
+        return [row[f.name if f.name in row else _spelled(f.name, row)] for f in self._inputs]
 
-    def _score_list(self, rows: Sequence[Any]) -> list[Row]:
+    def _score_list(self, rows: Iterable[Any]) -> list[Row]:
         """Row by row where every stage is traced, which is quicker than building columns."""
         results, left = list[Any](), {}
         for place, row in enumerate(rows):
@@ -195,11 +200,13 @@ class Scorer:
         return planned.run(Block(arrays, some.astype(np.uint64)))
 
     def _score_table(self, data: Any) -> Any:
+        forms = "Pass a dict, a list of dicts, or a pandas, Polars or Arrow table."
+        if not hasattr(data, "columns"):
+            raise IllegalArgumentException(f"got {shown(data)}, which names no fields. {forms}")
         source = (frame := open_frame(data)).source
         if not isinstance(source, TableSource):
             raise IllegalArgumentException(
-                "got a DataFrame. Pass a dict, a list of dicts, or a pandas, Polars or Arrow table. "
-                "For a DataFrame, use the model's `transform`."
+                f"got a DataFrame. {forms} For a DataFrame, use the model's `transform`."
             )
         given = [frame.schema[field.name] for field in self._inputs]
         with examples_from(frame):
@@ -215,8 +222,11 @@ class Scorer:
         return source._restore(made, Schema(fields), None)
 
 
-def _spelled(name: str, keys: list[Any]) -> str:
+def _spelled(name: str, keys: Iterable[Any]) -> str:
     """As in `transform`, names match in any letter case."""
+    lower = name.lower()
+    if len(alike := [key for key in keys if isinstance(key, str) and key.lower() == lower]) == 1:
+        return alike[0]
     given = Schema(Field(key, pa.null()) for key in keys if isinstance(key, str))
     if name not in given:
         near = suggestion(name, given.names)

@@ -18,7 +18,7 @@ from firesteel.core.room import MAX_SLOTS
 from firesteel.core.schema import VECTOR, Field, is_number, is_vector, plain_type
 from firesteel.core.vector_columns import matrix_from_arrow, vector_sizes
 from firesteel.core.vectors import DenseVector, SparseVector
-from firesteel.sql.values import from_python, infer_type, to_python
+from firesteel.sql.values import field_names, from_python, infer_type, to_python
 from firesteel.sql.values.inference import BOOLS, LISTS
 
 WIDEST_LIST = 10_000  # A longer vector is given as its size, indices and values.
@@ -45,7 +45,7 @@ def type_of(value: Any, field: Field, loose: bool) -> pa.DataType:
     The stages then accept or refuse it, as they would a column of that type.
     """
     kind, types = field.type, pa.types
-    if value is None:
+    if value is None or _is_pandas_gap(value):
         return kind
     if isinstance(value, _NUMBER) and not isinstance(value, BOOLS):
         if value != value and not loose:  # how pandas marks a gap
@@ -55,7 +55,7 @@ def type_of(value: Any, field: Field, loose: bool) -> pa.DataType:
         return pa.int64() if isinstance(value, int | np.integer) and _is_whole(value, 64) else pa.float64()
     if isinstance(value, str):
         return kind if types.is_temporal(kind) and _moment(value) else pa.string()
-    if isinstance(value, dt.date) and types.is_temporal(kind):
+    if isinstance(value, dt.date | np.datetime64) and types.is_temporal(kind):
         return kind
     if isinstance(value, Mapping):
         if value.keys() == {"size", "indices", "values"} and not types.is_map(kind):
@@ -73,6 +73,10 @@ def type_of(value: Any, field: Field, loose: bool) -> pa.DataType:
     return infer_type([value], field.name)
 
 
+def _is_pandas_gap(value: Any) -> bool:
+    return type(value).__name__ in ("NAType", "NaTType")
+
+
 def _is_whole(value: Any, bits: int) -> bool:
     return bool(-(1 << bits - 1) <= value < 1 << bits - 1 and value == int(value))
 
@@ -85,13 +89,28 @@ def _moment(text: str) -> dt.datetime | None:
 
 def column_of(values: Sequence[Any], field: Field) -> pa.Array:
     """From values for which `type_of` gave the field's type."""
+    nan = () if pa.types.is_floating(field.type) else (float, np.floating, Decimal)
+    values = [None if (isinstance(v, nan) and v != v) or _is_pandas_gap(v) else v for v in values]
     if is_vector(field.type):
         values = [as_vector(value, field.name) for value in values]
     elif pa.types.is_temporal(field.type):
-        values = [_moment(value) if isinstance(value, str) else value for value in values]
-    elif not pa.types.is_floating(field.type):
-        values = [None if isinstance(value, float) and value != value else value for value in values]
+        values = list(map(_as_moment, values))
     return from_python(values, field.type, field.name)
+
+
+def _as_moment(value: Any) -> Any:
+    if isinstance(value, np.datetime64):
+        return value.astype("datetime64[us]").item()
+    return _moment(value) if isinstance(value, str) else value
+
+
+def as_fields(row: Any) -> Mapping[str, Any] | None:
+    """The fields of one row: a dict, a Row, a named tuple or a pandas Series."""
+    if isinstance(row, Mapping):
+        return row
+    if isinstance(row, tuple) and (names := field_names(row)):
+        return dict(zip(names, row))
+    return row.to_dict() if type(row).__name__ == "Series" and hasattr(row, "iloc") else None
 
 
 def as_vector(value: Any, name: str) -> Any:

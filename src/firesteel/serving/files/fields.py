@@ -22,7 +22,7 @@ def place_of(name: str, names: Sequence[str], path: str) -> int:
     for spelled in (str, lambda text: text.strip().lower()):
         if places := [place for place, each in enumerate(names) if spelled(each) == spelled(name)]:
             return places[0]
-    raise MissingColumn(f"{path} has no column {shown(name)} in its header. {suggestion(name, names)}")
+    raise MissingColumn(f"{path} has no column {shown(name)}. {suggestion(name, names)}")
 
 
 class Conversion:
@@ -52,12 +52,15 @@ class Conversion:
         if parsed.null_count == cells.null_count:
             return parsed
         tidy = pc.utf8_trim_whitespace(cells)
+        if pa.types.is_floating(self._kind):  # pandas writes inf.
+            tidy = pc.replace_substring_regex(tidy, "^([+-]?)inf$", r"\1Infinity")
         if pa.types.is_integer(self._kind):  # pandas writes 5.0 in a column that has gaps.
             tidy = pc.replace_substring_regex(tidy, r"(\d)\.0*$", r"\1")
         parsed = values.parsed(tidy, self._kind, self._options)
-        is_lost = pc.and_(parsed.is_null(), pc.invert(values.matches(tidy, GAP.pattern)))
-        if (row := pc.index(is_lost, True).as_py()) >= 0:
-            self._refuse(row, cells[row].as_py())
+        # Not Arrow's matcher, to which the digits and letters of other scripts are punctuation.
+        for text in tidy.filter(parsed.is_null()).drop_null().unique().to_pylist():
+            if not GAP.fullmatch(text):
+                self._refuse(row := pc.index(tidy, text).as_py(), cells[row].as_py())
         return parsed
 
     def _nested(self, column: pa.Array) -> pa.Array:

@@ -11,8 +11,8 @@ from firesteel.core.vocabulary import Vocabulary
 
 
 def _bare(texts: pa.Array) -> pa.Array:
-    """Without letter case, surrounding spaces, and the zeros of a number that a spreadsheet changes."""
-    texts = pc.utf8_lower(pc.utf8_trim_whitespace(texts))
+    """Without letter case, outer spaces, the encoding of accents, and the zeros that spreadsheets drop."""
+    texts = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFD")))
     return pc.replace_substring_regex(texts, r"^0*(\d+)(\.0*)?$", r"\1")
 
 

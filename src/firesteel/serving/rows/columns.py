@@ -49,6 +49,18 @@ class Entries:
         return Entries(lambda *row: self.fetch(*row).cleared(marked), self.width)
 
 
+@dataclass(frozen=True)
+class Layout:
+    """Whether a row's vector is dense or sparse. Few operations can tell, so it is found only for those."""
+
+    fetch: Fetch
+
+
+def laid_out(matrix: Matrix, fetch: Fetch) -> Matrix:
+    layout: Any = Layout(fetch)
+    return replace(matrix, layout=layout)
+
+
 def alone(values: Any) -> Block:
     return Block({"": values}, KEY)
 
@@ -72,7 +84,8 @@ def fetching(column: Any, tape: Tape) -> Fetch:
         return lambda registers, objects: registers[places].astype(dtype, copy=False)
     if isinstance(column, Matrix):
         groups = [_fetching_group(group, tape) for group in column.groups]
-        return lambda *row: replace(column, groups=tuple(fetch(*row) for fetch in groups))
+        layout = column.layout.fetch if isinstance(column.layout, Layout) else lambda *_: column.layout
+        return lambda *row: replace(column, groups=tuple(get(*row) for get in groups), layout=layout(*row))
     if isinstance(column, np.ndarray | pa.Array):
         return lambda registers, objects: column
     raise Untraceable

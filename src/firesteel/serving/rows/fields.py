@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow as pa
 from firesteel.core.groups import Dense
 from firesteel.core.matrix import Matrix
 from firesteel.core.schema import Field, is_vector
-from firesteel.serving.rows.columns import Held, Plain, fetching
+from firesteel.serving.rows.columns import Fetch, Held, Plain, fetching, laid_out
 from firesteel.serving.rows.machine import NARROW
 from firesteel.serving.rows.tape import Step, Tape
 from firesteel.serving.rows.traced import Traced
@@ -31,7 +31,7 @@ def read_fields(tape: Tape, declared: Declared, types: Types, example: Sequence[
         elif is_vector(kind) and _is_dense(value) and 0 < len(value) <= WIDEST_LIST:
             cells = tape.fresh(len(value), 1)
             tape.early.append(_packing_vector(place, field.name, len(value), cells.item(0)))
-            column = Matrix(1, (Dense(list(Traced(tape, cells))),))
+            column = laid_out(Matrix(1, (Dense(list(Traced(tape, cells))),)), _layout_of(place))
         elif is_vector(kind) and value is not None:
             tape.early.append(_type_check(place, field, loose, kind))
             column = Held(tape.keep(fetching(column, tape)), len(as_vector(value, field.name)))
@@ -47,6 +47,15 @@ def _fits_register(kind: pa.DataType) -> bool:
 
 def _is_dense(vector: Any) -> bool:
     return isinstance(vector, list | tuple | np.ndarray) or hasattr(vector, "toArray")
+
+
+def _layout_of(place: int) -> Fetch:
+    def layout(registers: Any, objects: list[Any]) -> str:
+        return (
+            "sparse" if isinstance(given := objects[place], Mapping) or hasattr(given, "indices") else "dense"
+        )
+
+    return layout
 
 
 def _checked(number: Traced, kind: pa.DataType, takes_nan: bool) -> Traced:

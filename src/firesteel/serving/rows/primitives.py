@@ -1,6 +1,7 @@
 """What each `primitive` records for one row. Stages are built from these and NumPy, and have no form here."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
@@ -25,7 +26,17 @@ from firesteel.ml.columns import is_index
 from firesteel.ml.feature.categories.known import Known
 from firesteel.ml.feature.categories.string_indexer import find_labels
 from firesteel.ml.feature.imputer import filled, gaps
-from firesteel.serving.rows.columns import KEY, Entries, Held, Plain, alone, cells_of, fetching, loaded
+from firesteel.serving.rows.columns import (
+    KEY,
+    Entries,
+    Held,
+    Plain,
+    alone,
+    cells_of,
+    fetching,
+    laid_out,
+    loaded,
+)
 from firesteel.serving.rows.lookups import looked_up
 from firesteel.serving.rows.tape import Tape, Untraceable
 from firesteel.serving.rows.traced import Traced, add_rows, cleared
@@ -56,12 +67,29 @@ def _matrix(tape: Tape, block: Block, name: str) -> Matrix:
     if not isinstance(column, Held) or not column.width:
         raise Untraceable
     fetch, width = fetching(column, tape), column.width
+
+    def real(*row: Any) -> Matrix:
+        return alone(fetch(*row)).matrix("")
+
     if width > _WIDEST_LOADED:
-        place = tape.keep(lambda *row: alone(fetch(*row)).matrix("").to_sparse())
+        place = tape.keep(lambda *row: real(*row).to_sparse())
         tape.work.append(lambda _, objects: objects[place].width != width)
         entries: Any = Entries(lambda _, objects: objects[place], width)
-        return Matrix(1, (entries,), layout="sparse")
-    return _from_dense(tape, loaded(tape, lambda *row: alone(fetch(*row)).matrix("").to_dense(), 1, width))
+        matrix = Matrix(1, (entries,))
+    else:
+        matrix = _from_dense(tape, loaded(tape, lambda *row: real(*row).to_dense(), 1, width))
+    return laid_out(matrix, lambda *row: real(*row)._with_fixed_layout().layout)
+
+
+def _applied(tape: Tape, matrix: Matrix) -> Matrix:
+    if matrix.centre is None is matrix.scale:
+        return matrix
+    return replace(_from_dense(tape, _to_dense(tape, matrix)), layout=matrix.layout)
+
+
+def _with_fixed_layout(tape: Tape, matrix: Matrix) -> Matrix:
+    fetch = fetching(matrix, tape)
+    return laid_out(matrix, lambda *row: fetch(*row)._with_fixed_layout().layout)
 
 
 def _from_dense(tape: Tape, values: Traced) -> Matrix:
@@ -182,10 +210,8 @@ FORMS: dict[Any, Callable[..., Any]] = {
     Matrix.to_dense: _to_dense,
     Matrix.dot: _dot,
     Matrix.first_not_finite: _first_not_finite,
-    Matrix.applied: lambda tape, matrix: (
-        matrix if matrix.centre is None is matrix.scale else _from_dense(tape, _to_dense(tape, matrix))
-    ),
-    Matrix._with_fixed_layout: lambda tape, matrix: matrix,  # A result is the same list in any layout.
+    Matrix.applied: _applied,
+    Matrix._with_fixed_layout: _with_fixed_layout,
     Walker.sums: _sums,
     Walker.ends: partial(_walked, values=np.empty((0, 0))),
     Known.find: lambda tape, known, *column: looked_up(tape, Known.find, known, known.values, *column),

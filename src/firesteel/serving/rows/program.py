@@ -122,6 +122,7 @@ def _scoring(tape: Tape, outputs: dict[str, Array | Fetch], extra: Row) -> Calla
             )
             places += found.ravel().tolist()
     wanted, idle = np.array(places, np.intp), list[Array]()  # Each call under way has registers of its own.
+    adds_objects = tape.objects > tape.fields
 
     def score(values: Sequence[Any]) -> Row | None:
         try:
@@ -129,7 +130,7 @@ def _scoring(tape: Tape, outputs: dict[str, Array | Fetch], extra: Row) -> Calla
         except IndexError:
             registers = initial.copy()
         try:
-            objects = [*values]
+            objects: Any = [*values] if adds_objects else values
             for step in steps:
                 if step(registers, objects):
                     return None
