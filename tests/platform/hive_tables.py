@@ -82,6 +82,8 @@ def main(folder, settings):
     from pyspark.ml.linalg import Vectors
     from pyspark.sql import SparkSession
 
+    from firesteel.engine.past.sources import sources_of
+
     spark = SparkSession.builder.master("local[1]").config(map=settings).enableHiveSupport().getOrCreate()
     spark.sparkContext.setLogLevel("OFF")
     spark.conf.set("hive.exec.dynamic.partition.mode", "nonstrict")
@@ -97,6 +99,7 @@ def main(folder, settings):
     rows = [(3.0 * x + 1, Vectors.dense(x)) for x in range(5)]
     spark.createDataFrame(rows, ["label", "features"]).write.saveAsTable("vectors")
     found = {query: result(spark.sql(query)) for query in QUERIES}
+    found["implied"] = sources_of(spark.read.format("iceberg").load("default_iceberg.shop.frozen"))
     (folder / "found").write_bytes(pickle.dumps(found | {"fit": fit_and_score(spark)}))
 
 

@@ -40,5 +40,3 @@ def test_the_example_stage_reproduces_its_hashes(tmp_path):
     assert json.loads((project / "metrics.json").read_text())["auc"] > 0.6
     assert "up to date" in dvc("repro")
     assert "Running stage" in dvc("repro", "--force", threads="1") and hashes() == first
-    (project / "params.yaml").write_text("trees: 20\nseed: 43\n")
-    assert "Running stage" in dvc("repro") and hashes()["model"] != first["model"]

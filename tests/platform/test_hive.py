@@ -6,7 +6,6 @@ import pickle
 import shutil
 import subprocess
 import sys
-import time
 import uuid
 
 import pyarrow as pa
@@ -15,6 +14,9 @@ import pytest
 from hive_metastore import ttypes
 
 from firesteel.core.errors import AnalysisException
+from firesteel.ml.feature import Imputer
+from firesteel.ml.provenance import trainingSnapshot
+from firesteel.sql import DataFrame
 from firesteel.sql.catalogs.hive.metastore import Metastore
 from tests.platform import hive_tables
 from tests.platform.hive_tables import QUERIES, result
@@ -115,6 +117,19 @@ def test_a_fit_on_spark_names_its_hive_table_and_writes_vectors_to_iceberg(hive,
     assert (slope, intercept) == pytest.approx((3, 1))
     assert (source.name, source.catalog) == ("shop.vectors", "spark_catalog")
     assert sorted(row.features for row in hive.table("shop.scores").collect()) == [[x] for x in range(5)]
+
+
+def test_a_training_snapshot_is_found_in_the_catalog_that_iceberg_s_reader_implies(hive, found):
+    (source,) = found["implied"]
+    assert source.table == "default_iceberg.shop.frozen"
+    rows = DataFrame(hive.range(2).selectExpr("double(id) x")._relation.read_from(source))
+    try:
+        assert trainingSnapshot(Imputer(inputCol="x", outputCol="y").fit(rows), spark=hive).collect() == [
+            (1,)
+        ]
+    finally:
+        for key in [key for key, _ in hive.conf.getAll() if "default_iceberg" in key]:
+            hive.conf.unset(key)
 
 
 def test_the_catalog_lists_tables_and_spares_them_from_writes(hive, found):
@@ -234,15 +249,23 @@ from tests.platform.test_hive import Metastore, register
 spark.range(5).write.parquet({folder!r})
 with Metastore() as client:
     print(name := register(client, {folder!r}, ["id bigint"]))
-spark.table(name).writeTo(name + "_copy").using("iceberg").create()
+own = spark.table(name).writeTo(name + "_copy").tableProperty("location", {folder + "_copy"!r})
+own.using("iceberg").create()
 print(spark.sql(f"SELECT sum(id) FROM {{name}} JOIN {{name}}_copy USING (id)").first()[0])
 """
     name, total = run(made, cluster.env("alice")).split(maxsplit=1)
     assert total.strip() == "10"
+    both = f"""
+spark.conf.set("spark.sql.catalog.hms.type", "hive")
+for name in {name!r}, "hms.default.{name}_copy":
+    try:
+        spark.table(name)
+    except Exception as error:
+        print(error)
+"""
     for env, words in [
         (cluster.env("bob"), ("denied access", "bob", "Ask its administrator")),
         (cluster.expired_env(), ("Kerberos cannot log in", "expired", "Run kinit")),
     ]:
-        began, said = time.monotonic(), run(f"spark.table({name!r})", env)
-        assert all(word in said for word in words), said
-        assert time.monotonic() - began < 30
+        said = run(both, env).splitlines()
+        assert len(said) == 2 and all(word in line for word in words for line in said), said

@@ -14,10 +14,10 @@ import pandas as pd
 import pytest
 
 from firesteel.core.errors import FiresteelError
-from firesteel.ml import Pipeline
+from firesteel.ml import Pipeline, PipelineModel
 from firesteel.ml.classification import LogisticRegression, OneVsRest
 from firesteel.ml.evaluation import BinaryClassificationEvaluator
-from firesteel.ml.feature import StandardScaler, StringIndexer, VectorAssembler
+from firesteel.ml.feature import SQLTransformer, StandardScaler, StringIndexer, VectorAssembler
 from firesteel.ml.linalg import Vectors
 from firesteel.ml.regression import LinearRegression
 from firesteel.ml.tuning import CrossValidator
@@ -162,6 +162,18 @@ def test_categories_survive_mlflows_types(mlflow, ours, session, tmp_path):
     assert mlflow.pyfunc.load_model(str(tmp_path / "model")).predict(asked) == [[1, 1, 1, 1], [3, 3, 0, 3]]
 
 
+def test_values_keep_to_their_rows_or_are_refused(ours):
+    from firesteel.integrations.mlflow.pyfunc import Predictor
+
+    def predict(statement):
+        return Predictor(PipelineModel([SQLTransformer(statement=statement)])).predict({"x": [1.0, 3.0, 2.0]})
+
+    assert predict("SELECT 2 * x AS y FROM __THIS__") == [2, 6, 4]
+    assert predict("SELECT *, 2 * x AS y FROM __THIS__ ORDER BY x") == [2, 6, 4]
+    with pytest.raises(FiresteelError, match="'ORDER BY'.*SELECT"):
+        predict("SELECT 2 * x AS y FROM __THIS__ ORDER BY x")
+
+
 def test_the_model_brings_its_own_firesteel_and_needs_no_java_or_pickle(ours, model, tmp_path):
     ours.save_model(model, root := tmp_path / "model", extra_pip_requirements=["Firesteel[plot]", "rich"])
     (wheel,) = root.glob("wheels/*.whl")
@@ -260,6 +272,7 @@ def test_an_unchanged_script_with_no_spark(mlflow, script, tmp_path):
 
 
 def test_an_unchanged_script_on_real_spark(mlflow, needs_spark, script, tmp_path):
-    settings = ["spark.ui.enabled=false", f"spark.driver.host={HOST}"]
-    options = ["--master", "local[2]", *(word for each in settings for word in ("--conf", each))]
+    settings = ["spark.ui.enabled=false", f"spark.driver.host={HOST}", "spark.sql.shuffle.partitions=1"]
+    settings += ["spark.driver.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"]
+    options = ["--master", "local[1]", *(word for each in settings for word in ("--conf", each))]
     check_script(mlflow, ["submit", *options, script(SCRIPT + ON_SPARK)], "submitted", tmp_path)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,8 @@ def save_model(
     described = mlflow_model or Model()
     described.add_flavor(FLAVOR_NAME, firesteel_version=__version__, wrapped=not _is_pipeline(model))
     described.add_flavor("spark", pyspark_version=SPARK_VERSION, model_data=pyfunc.DATA, code=None)
-    with swapping(Path(path), _check_unused) as folder:
+    with swapping(Path(path), _check_unused) as folder, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*An input example was not provided")  # The signature needs none.
         root = Path(folder.path)
         mlflow.pyfunc.save_model(
             str(root),

@@ -1,5 +1,6 @@
 """A model behind MLflow's `predict`, which takes a pandas frame."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,15 @@ from firesteel.ml.inspection.parts import named_by, parts_of
 from firesteel.ml.linalg import Vectors
 from firesteel.ml.pipeline import PipelineModel
 from firesteel.ml.provenance import provenanceOf
+from firesteel.ml.util.portability import nested_stages
 
 DATA = "sparkml"
 COLUMN = "outputCol"  # the parameter of `predict` that chooses a column
 _ROW = "__firesteel_row"
+_REORDERING = re.compile(
+    r"\b((order|sort|group|cluster|distribute)\s+by|distinct|join|over|union|intersect|except)\b",
+    re.IGNORECASE,
+)
 
 
 def read_pipeline(root: Path) -> Any:
@@ -73,6 +79,8 @@ class Predictor:
             raise MissingColumn(
                 f"the model gives no column {shown(wanted)}. {suggestion(str(wanted), columns)}"
             )
+        if _ROW not in scored and len(rows) > 1:
+            _check_order_kept(self._model)
         places = scored[_ROW].tolist() if _ROW in scored else range(len(scored))
         if len(set(places)) != len(places) or (_ROW not in scored and len(scored) != len(rows)):
             raise IllegalArgumentException(
@@ -81,6 +89,16 @@ class Predictor:
             )
         values = dict(zip(places, map(_plain, scored[wanted].tolist())))
         return [values.get(place) for place in range(len(rows))]
+
+
+def _check_order_kept(model: Any) -> None:
+    """For a model that drops the rows' numbers, so that only their order says whose value is which."""
+    for stage in nested_stages(model):
+        if stage.hasParam("statement") and (found := _REORDERING.search(stage.getOrDefault("statement"))):
+            raise IllegalArgumentException(
+                f"the model's {type(stage).__name__} has {shown(found[0])}, so its rows cannot be matched to "
+                "those given. Keep all columns with SELECT *, or use load_model and transform."
+            )
 
 
 def _restored(column: pd.Series, kind: pa.DataType | None) -> pd.Series:

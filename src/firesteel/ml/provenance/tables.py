@@ -11,6 +11,14 @@ from firesteel.sql.catalogs.names import dotted, name_parts
 # A table may limit the age of its tags, and a tag's own limit overrides that.
 _DAYS = 365_000
 _MILLIS = _DAYS * 86_400_000
+# Iceberg adds this catalog to a session that calls `format("iceberg").load("db.t")`. A later one lacks it.
+_IMPLIED = "default_iceberg"
+_IMPLIED_SETTINGS = {
+    ".type": "hive",
+    ".default-namespace": "default",
+    ".cache-enabled": "false",
+    "": "org.apache.iceberg.spark.SparkCatalog",
+}
 
 
 class Table(Protocol):
@@ -49,6 +57,9 @@ def frame_at(spark: Any, source: Source) -> Any:
 
 
 def open_table(spark: Any, source: Source) -> Table:
+    if source.catalog == _IMPLIED and not spark.conf.get(key := f"spark.sql.catalog.{_IMPLIED}", None):
+        for part, value in _IMPLIED_SETTINGS.items():
+            spark.conf.set(key + part, value)
     if _is_embedded(spark):
         return _Embedded(source)
     return _Connect(spark, source) if is_connect(spark) else _Classic(spark, source)

@@ -2,6 +2,7 @@
 
 import base64
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -79,7 +80,8 @@ def _lines(files: Sequence[Relation], settings: Mapping[str, str]) -> Iterator[t
     header, footer = (int(settings.get(f"skip.{part}.line.count", 0)) for part in ("header", "footer"))
     start = 0
     for file in files:
-        column, first, stop = file.outputs[0].stored, header, file.count() - footer
+        column, first = file.outputs[0].stored, header
+        stop = file.count() - footer if footer else sys.maxsize  # Counting reads the file.
         for block in file.blocks([column.name]):
             if len(lines := block.arrow(column)[max(first, 0) : max(stop, 0)]):
                 yield start, lines

@@ -44,7 +44,7 @@ class Contents:
         self.manifests = Manifests(snapshot and snapshot.manifest_list, self._io)
         self.outputs = outputs_of(schema_of(schema))
         self.fields = {output.slot: field for output, field in zip(self.outputs, schema.fields)}
-        self._parts: dict[int, Part] = {}
+        self._parts: dict[tuple[str, int], Part] = {}
 
     def relation(self, only: "Part | None" = None) -> Relation:
         return Relation(Rows(self, only=only), self.outputs)
@@ -69,9 +69,10 @@ class Contents:
         ]
 
     def _part(self, entry: Entry, start: int) -> "Part":
-        if start not in self._parts:
-            self._parts[start] = Part(self, entry, start, self.deletes.of(entry))
-        return self._parts[start]
+        """Two files may share a start, if a writer miscounted the rows of a manifest."""
+        if (key := (entry.file.file_path, start)) not in self._parts:
+            self._parts[key] = Part(self, entry, start, self.deletes.of(entry))
+        return self._parts[key]
 
 
 @dataclass(eq=False)
