@@ -7,7 +7,7 @@ import numpy as np
 
 from firesteel.core.arrays import Array
 from firesteel.core.errors import IllegalArgumentException, shown
-from firesteel.core.vectors import Exchangeable, flat_array, short_number
+from firesteel.core.vectors import Exchangeable, flat_array, short_number, zeros_for
 
 _SHOWN_ENTRIES = 16
 
@@ -117,7 +117,7 @@ class SparseMatrix(Matrix):
         return (lines, self.rowIndices) if self.isTransposed else (self.rowIndices, lines)
 
     def toArray(self) -> Array:
-        array = np.zeros((self.numRows, self.numCols), order="F")
+        array = zeros_for(self.numRows, self.numCols)
         array[self._cells()] = self.values
         return array
 

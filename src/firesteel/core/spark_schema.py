@@ -100,6 +100,8 @@ def type_from_json(value: Any) -> pa.DataType:
 
 
 def schema_from_json(value: Mapping[str, Any]) -> Schema:
+    if not all(isinstance(f["name"], str) for f in value["fields"]):
+        raise ValueError("a field's name is not text")
     return Schema(
         Field.parse(f["name"], type_from_json(f["type"]), f["nullable"], f.get("metadata"))
         for f in value["fields"]
@@ -115,12 +117,19 @@ def type_name(kind: pa.DataType) -> str:
 
 def schema_from_arrow(schema: pa.Schema) -> Schema:
     """With the column metadata that Spark, or `with_spark_schema`, left on the table."""
-    stored = json.loads((schema.metadata or {}).get(PARQUET_KEY, '{"fields": []}'))
-    metadata = {field["name"]: field.get("metadata") for field in stored["fields"]}
-    return Schema(
-        with_mark_of(f.type, Field.parse(f.name, plain_type(f.type), f.nullable, metadata.get(f.name)))
-        for f in schema
-    )
+    kinds = [plain_type(f.type) for f in schema]
+    try:
+        stored = json.loads((schema.metadata or {}).get(PARQUET_KEY, '{"fields": []}'))
+        metadata = {field["name"]: field.get("metadata") for field in stored["fields"]}
+        fields = [
+            Field.parse(f.name, kind, f.nullable, metadata.get(f.name)) for f, kind in zip(schema, kinds)
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise AnalysisException(
+            f"the table's Spark metadata is damaged ({type(error).__name__}). "
+            "Write the table again, or drop the metadata with Arrow's replace_schema_metadata()."
+        ) from None
+    return Schema(with_mark_of(f.type, field) for f, field in zip(schema, fields))
 
 
 def _spark_has_type(field: Field) -> bool:

@@ -1,5 +1,6 @@
 """The single vectors that users see. Whole columns of them are held by `core.matrix.Matrix`."""
 
+import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import ModuleType
@@ -26,6 +27,16 @@ def flat_array(values: Any, dtype: type) -> Array:
     if array.ndim != 1:
         raise IllegalArgumentException(f"the values have shape {array.shape}. Give one flat list of numbers.")
     return array
+
+
+def zeros_for(*shape: int) -> Array:
+    """To spell out something sparse, whose size costs nothing to state."""
+    if (size := 8 * math.prod(shape)) > 1 << 30:
+        from firesteel.core.memory import check_fits
+
+        cells = " x ".join(f"{each:,}" for each in shape)
+        check_fits(size, f"{cells} dense numbers", "Check the size, or raise FIRESTEEL_MEMORY.")
+    return np.zeros(shape, order="F")
 
 
 def short_number(value: float) -> str:
@@ -216,7 +227,7 @@ class SparseVector(Vector):
         raise IllegalArgumentException(f"a sparse vector {fault}.")
 
     def toArray(self) -> Array:
-        array = np.zeros(self.size)
+        array = zeros_for(self.size)
         array[self.indices] = self.values
         return array
 

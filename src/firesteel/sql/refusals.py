@@ -8,7 +8,7 @@ from firesteel.core.errors import AnalysisException
 
 class Unsupported(AnalysisException):
     def __init__(self, what: str) -> None:
-        super().__init__(what)
+        super().__init__(what if len(what) <= 400 else f"{what[:400]}...")
 
     def __str__(self) -> str:
         return (

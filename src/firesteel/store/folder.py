@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from firesteel.core.errors import FiresteelError, StorageError
+from firesteel.core.memory import check_fits
 from firesteel.core.spark_schema import PARQUET_KEY, with_spark_schema
 from firesteel.store.location import Location
 
@@ -77,18 +78,21 @@ class Folder(Location):
             # Apart from the parsing, so that a fault of the network is not taken for damage.
             content = pa.BufferReader(part.read_buffer())
             with reading(part):
-                tables.append(parquet.ParquetFile(content, page_checksum_verification=True).read())
+                file = parquet.ParquetFile(content, page_checksum_verification=True)
+                check_fits(_least_bytes(file.metadata), "its values", "Load it on a larger machine.")
+                tables.append(table := file.read())
+                table.validate(full=True)  # Kernels trust Arrow's offsets, and that its text is UTF-8.
         with reading(self / name):
             return pa.concat_tables(tables)
 
     def read_row(self, name: str = "data") -> dict[str, Any]:
         """The single row in which most models keep their numbers."""
-        rows = self.read_table(name).to_pylist()
-        if len(rows) != 1:
-            raise ValueError(f"its {name} has {len(rows)} rows, where one is expected")
-        if empty := [key for key, value in rows[0].items() if value is None]:
+        if len(table := self.read_table(name)) != 1:
+            raise ValueError(f"its {name} has {len(table)} rows, where one is expected")
+        (row,) = table.to_pylist()
+        if empty := [key for key, value in row.items() if value is None]:
             raise ValueError(f"its {empty[0]} is null")
-        return rows[0]
+        return row
 
     def write_table(self, table: pa.Table, name: str = "data", *, mllib: bool = False) -> None:
         """Vector and matrix structs are marked, so that Spark reads them as its own types, or `mllib`'s."""
@@ -105,6 +109,12 @@ class Folder(Location):
         self.write_table(pa.table({key: pa.array([value], kind) for key, kind, value in cells}), name)
 
 
+def _least_bytes(footer: Any) -> int:
+    """A small file may state billions of equal values, or of nulls. Each takes 4 bytes or more once read."""
+    groups = map(footer.row_group, range(footer.num_row_groups))
+    return 4 * sum(group.column(place).num_values for group in groups for place in range(group.num_columns))
+
+
 @contextmanager
 def reading(path: object) -> Iterator[None]:
     """Turn whatever goes wrong while a stored model is read into one error that names the file."""
@@ -115,7 +125,9 @@ def reading(path: object) -> Iterator[None]:
     except FiresteelError as error:
         raise StorageError(f"cannot load {path}: {error}") from error
     except _DAMAGE as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200].rstrip(". \n")
+        cause = (
+            f"it lacks {str(error)[:200]}" if isinstance(error, KeyError) else str(error)[:200].rstrip(". \n")
+        )
         raise StorageError(
             f"cannot load {path}: {cause}. It may be damaged or cut short, so copy or save it again."
         ) from error

@@ -126,10 +126,13 @@ class LogisticRegressionModel(
         row = folder.read_row()
         matrix = matrices.matrix_from_struct(row["coefficientMatrix"])
         intercepts = vector_from_struct(row["interceptVector"])
-        outputs = row["numClasses"] if row["isMultinomial"] else 1
+        classes, multinomial = row["numClasses"], row["isMultinomial"]
+        if type(classes) is not int or classes < 1 or (classes > 2 and not multinomial):
+            raise ValueError("its numClasses does not suit its family")
+        outputs = classes if multinomial else 1
         if (matrix.numRows, matrix.numCols, len(intercepts)) != (outputs, row["numFeatures"], outputs):
             raise ValueError("its coefficients, intercepts and classes differ in size")
-        return cls(matrix, intercepts, row["numClasses"], row["isMultinomial"])
+        return cls(matrix, intercepts, classes, multinomial)
 
 
 def _vector(values: Array, *, sparse: bool) -> Vector:

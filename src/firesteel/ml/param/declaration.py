@@ -83,6 +83,8 @@ class Param(Generic[T]):
             value = self.typeConverter(value)
         except TypeError as error:
             raise ParamTypeError(f"cannot set {self.name}: {error}.") from None
+        if self.declared and self.name != "seed" and type(value) is int and not -(2**63) <= value < 2**63:
+            raise IllegalArgumentException(f"{self.name} needs more than 64 bits. Use a smaller number.")
         if self.valid and not self.valid.holds(value):
             raise IllegalArgumentException(f"{self.name} is {shown(value)}. It must be {self.valid.wording}.")
         return value

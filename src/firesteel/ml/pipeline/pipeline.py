@@ -125,9 +125,9 @@ def is_row_wise(stage: Any) -> bool:
 
 
 def _stage_folder(folder: Folder, uids: Sequence[str], index: int) -> Folder:
-    if "/" in uids[index] or "\\" in uids[index]:
+    if "/" in uids[index] or "\\" in uids[index] or len(uids[index]) > 250:
         raise IllegalArgumentException(
-            f"the uid {shown(uids[index])} cannot name a folder. Remove its slashes."
+            f"the uid {shown(uids[index])} cannot name a folder. Use a short one without slashes."
         )
     return folder / "stages" / f"{index:0{len(str(len(uids)))}}_{uids[index]}"
 

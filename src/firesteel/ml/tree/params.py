@@ -39,8 +39,8 @@ def features_per_node(strategy: str, width: int) -> int:
 
 def _is_strategy(text: str) -> bool:
     if text.isdecimal():
-        return int(text) > 0
-    is_number = re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text)
+        return len(text) < 20 and int(text) > 0
+    is_number = re.fullmatch(r"(\d++\.?\d*|\.\d+)([eE][-+]?\d+)?", text)
     return 0 < float(text) <= 1 if is_number else text.lower() in STRATEGIES
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 from firesteel.algorithms.trees.forest import MAX_DEPTH, Forest
 from firesteel.algorithms.trees.nodes import Nodes
 from firesteel.core.arrays import Array
+from firesteel.core.memory import check_fits
 from firesteel.core.schema import list_of
 
 _INT_LIMIT = 1 << 31
@@ -75,6 +76,7 @@ def from_table(table: pa.Table, trees: Array, width: int, classes: int) -> Fores
     members, sizes = operands[np.repeat(categorical, sizes)], sizes * categorical
     known = (members >= 0) & (members < np.repeat(arity, sizes)) & (members == np.floor(members))
     _require(known, "a split names a category that its feature lacks")
+    _check_room(width, members, sizes)
 
     lengths, stats = _unlist(table["impurityStats"])
     _require(lengths == (classes or 3), "a node has the wrong number of statistics")
@@ -94,6 +96,13 @@ def from_table(table: pa.Table, trees: Array, width: int, classes: int) -> Fores
     forest = Forest(Nodes(splits[rows], stats[rows], members.astype(np.int32)), roots, width, classes)
     _require(len(forest.listing.nodes) == len(table), f"a tree is broken, or deeper than {MAX_DEPTH}")
     return forest
+
+
+def _check_room(width: int, members: Array, sizes: Array) -> None:
+    """Scoring takes two words for each feature, and in a split a bit for each category up to its last."""
+    words = int(np.maximum.reduceat(members, (np.cumsum(sizes) - sizes)[sizes > 0]).sum()) // 64
+    _require(words < _INT_LIMIT, "its splits name categories far beyond any column's")
+    check_fits(8 * (2 * width + words), "its features and categories", "Load it on a larger machine.")
 
 
 def _place_nodes(table: pa.Table, trees: Array) -> tuple[Array, Array, Array]:

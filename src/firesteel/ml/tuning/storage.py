@@ -5,12 +5,14 @@ import math
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from firesteel.core import clock
 from firesteel.core.errors import StorageError
+from firesteel.ml.param import TypeConverters
 from firesteel.ml.tuning.owners import meant_grid
 from firesteel.ml.util.metadata import aside, decode, describe, encode, restore, spark_release
 from firesteel.ml.util.portability import needs_python, nested_stages
@@ -84,6 +86,7 @@ def load_search(search: Any, folder: Folder, metadata: Mapping[str, Any]) -> Any
     restore(search._resetUid(metadata["uid"]), metadata, skip=_APART)
     search._set(**{part: load_part(folder / part) for part in _PARTS})
 
+    @cache  # Grids that name one folder many times could nest.
     def load_stage(name: str) -> Any:
         if not name.startswith("epm_") or "/" in name or "\\" in name:
             raise ValueError("its grid names a folder outside the model")
@@ -118,8 +121,11 @@ def load_record(metadata: Mapping[str, Any], scores: Sequence[float]) -> dict[st
         return {"bestIndex": undefined[0]} if undefined and "firesteel" not in metadata else {}
     record = json.loads(metadata["record"])
     sizes = {len(record[name]) for name in ("seconds", "round", "roundScore")}
+    sizes.add(len(metadata["paramMap"]["estimatorParamMaps"]))
     if sizes != {len(scores)} or record["bestIndex"] not in range(len(scores)):
         raise ValueError("its results do not match its scores")
+    if not TypeConverters.toListInt(list(filter(None, record["round"]))):
+        raise ValueError("its results have no round")
     return record
 
 

@@ -109,5 +109,7 @@ def check_format(metadata: Mapping[str, Any], path: object) -> None:
 def restore(stage: Any, metadata: Mapping[str, Any], skip: tuple[str, ...] = ()) -> None:
     """Set the stored parameters. A default that only a later Spark has was never chosen, so it may go."""
     defaults = {n: v for n, v in metadata.get("defaultParamMap", {}).items() if stage.hasParam(n)}
+    if is_built_in(type(stage)):  # Ours count on the defaults that they declare.
+        defaults = {name: value for name, value in defaults.items() if value is not None}
     for store, values in ((stage._setDefault, defaults), (stage._set, metadata["paramMap"])):
         store(**{n: decode(stage.getParam(n), value) for n, value in values.items() if n not in skip})

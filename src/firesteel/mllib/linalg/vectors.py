@@ -44,7 +44,7 @@ class SparseVector(Vector, ml.SparseVector):
     @staticmethod
     def parse(s: str) -> "SparseVector":
         """From text such as `(4, [0, 3], [1.0, 2.5])`."""
-        if not (match := re.fullmatch(rf"\s*\(\s*(\d+)\s*,{_LIST},{_LIST}\)\s*", s)):
+        if not (match := re.fullmatch(rf"\s*\(\s*(\d{{1,18}})\s*,{_LIST},{_LIST}\)\s*", s)):
             raise IllegalArgumentException(f"{shown(s)} is not a sparse vector. Write it as (4, [3], [2.5]).")
         return SparseVector(int(match[1]), _numbers(match[2]), _numbers(match[3]))
 

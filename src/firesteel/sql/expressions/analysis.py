@@ -70,7 +70,12 @@ class Scope:
         while type(tree) in BINARY:
             spine.append(tree)
             tree = tree.this
-        term = self._settled(self._analyse(tree))
+        try:
+            term = self._settled(self._analyse(tree))
+        except RecursionError:
+            raise AnalysisException(
+                "an expression nests too deeply. Compute it in several columns."
+            ) from None
         for node in reversed(spine):
             term = apply(BINARY[type(node)], [term, self.term(node.expression)])
             if isinstance(node, exp.NEQ | exp.NullSafeNEQ) or node.args.get("negate"):
@@ -211,6 +216,8 @@ class Scope:
 
 
 def _number(text: str) -> int | float | Decimal:
+    if len(text) > 1000:
+        raise AnalysisException(f"the number {shown(text)} has too many digits. Write it as 1.5e300.")
     if "e" in text.lower():
         return float(text)
     return Decimal(text) if "." in text else int(text)

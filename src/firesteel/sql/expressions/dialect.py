@@ -62,6 +62,15 @@ class AsWritten(Spark):
             TokenType.PLACEHOLDER: lambda self: noted(exp.Placeholder(), start=self._prev.start),
         }
 
+        _reread = 0
+
+        def _retreat(self, index: int) -> None:
+            """sqlglot reads `struct(...)` as a type and then as a call, which doubles with each level."""
+            self._reread += abs(self._index - index)
+            if self._reread > 100_000 + 50 * len(self._tokens):
+                raise RecursionError
+            super()._retreat(index)
+
         def _warn_unsupported(self) -> None:
             """We refuse such a statement ourselves."""
 
@@ -74,6 +83,8 @@ def parse(text: str, into: Any = None) -> Tree:
         first = (getattr(error, "errors", None) or [{}])[0]
         place = f" near {shown(first['highlight'])}" if first.get("highlight") else ""
         raise ParseException(f"the SQL {shown(text, 200)} is not well formed{place}.") from None
+    except RecursionError:
+        raise ParseException(f"the SQL {shown(text, 200)} nests too deeply. Flatten it.") from None
     trees = tree.expressions if isinstance(tree, exp.Block) else [tree]
     trees = [each for each in trees if each and not isinstance(each, exp.Semicolon)]
     if len(trees) != 1:
@@ -83,7 +94,7 @@ def parse(text: str, into: Any = None) -> Tree:
 
 def parse_type(text: str) -> pa.DataType:
     """One type, or a list of columns as a struct."""
-    is_one = re.fullmatch(r"\s*\w+\s*(\(.*\)|<.*>)?\s*", text, re.DOTALL)
+    is_one = re.fullmatch(r"\w+\s*(\(.*\)|<.*>)?", text.strip(), re.DOTALL)
     try:
         return type_of(parse(text if is_one else f"struct<{text}>", exp.DataType))
     except ParseException:
@@ -97,13 +108,15 @@ def type_of(tree: Tree) -> pa.DataType:
     if tree.this in _ATOMS:
         return _ATOMS[tree.this]
     if tree.this == _Kind.DECIMAL:
+        if len(parts) > 2 or not all(re.fullmatch("[0-9]{1,9}", part.name) for part in parts):
+            raise ParseException(f"{shown(text_of(tree))} is not a type. Write it as decimal(10,2).")
         precision, scale = [int(part.name) for part in parts] + [10, 0][len(parts) :]
         if not 0 <= scale <= precision <= 38 or not precision:
             raise ParseException(f"decimal({precision},{scale}) is not a type. It can have 1 to 38 digits.")
         return pa.decimal128(precision, scale)
     if tree.this == _Kind.ARRAY and parts:
         return pa.list_(pa.field("element", type_of(parts[0])))
-    if tree.this == _Kind.MAP and parts:
+    if tree.this == _Kind.MAP and len(parts) == 2:
         return pa.map_(*map(type_of, parts))
     if tree.this == _Kind.STRUCT:
         if not all(part.args.get("kind") for part in parts):

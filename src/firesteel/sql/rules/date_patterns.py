@@ -8,6 +8,7 @@ from firesteel.sql.refusals import Unsupported
 from firesteel.sql.settings import conf
 
 PLAIN = "yyyy-MM-dd HH:mm:ss"
+_MAX_LENGTH = 200  # Each part becomes SQL.
 
 
 class Part(NamedTuple):
@@ -23,6 +24,10 @@ def policy() -> str:
 
 
 def parts_of(pattern: str) -> list[Part]:
+    if len(pattern) > _MAX_LENGTH:
+        raise IllegalArgumentException(
+            f"the pattern {shown(pattern)} is longer than {_MAX_LENGTH} characters. Shorten it."
+        )
     parts, is_legacy = [], policy() == "LEGACY"
     for found in re.finditer(r"'((?:[^']|'')*)'|([A-Za-z])\2*|.", pattern, re.DOTALL):
         if found[1] is not None:

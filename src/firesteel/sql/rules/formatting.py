@@ -15,7 +15,7 @@ from firesteel.sql.expressions.terms import BOOLEAN, INT, NULL, STRING, Term, of
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.rules.base import Rule, each_row
 
-_FIELD = re.compile(r"%(?:([1-9]\d*)\$)?([-+ 0,]*)(\d*)(?:\.(\d+))?(.?)")
+_FIELD = re.compile(r"%(?:([1-9]\d{0,5})\$)?([-+ 0,]*)(\d{0,6})(?:\.(\d{1,6}))?(.?)")  # More is refused.
 
 
 def _grouped(value: float | Decimal, places: int) -> str | None:
@@ -36,7 +36,7 @@ def _format_number(x: Term, places: Term) -> Term:
 
 def _field(value: Any, kind: pa.DataType, flags: str, width: int, places: str | None, letter: str) -> str:
     sign = "+" if "+" in flags else " " * (" " in flags)
-    layout = f"{sign}{f'0{width}' * ('0' in flags)}{',' * (',' in flags)}"
+    layout = f"{sign}{f'0{width}' * ('0' in flags and width > 0)}{',' * (',' in flags)}"
     if value is None or letter == "s":
         text = cell_text(value, kind, "null")[: int(places) if places else None]
     elif letter == "d":

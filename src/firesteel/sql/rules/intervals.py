@@ -44,9 +44,10 @@ def _written(span: Span) -> Term:
 
 
 def interval(text: Term) -> Term:
-    words, one = text.constant(str, "an interval"), r"\s*([+-]?\d+(?:\.\d+)?)\s+([a-z]+?)s?\b\s*"
-    parts = [(Decimal(amount), unit) for amount, unit in re.findall(one, words.lower())]
-    if not re.fullmatch(f"(?:{one})+", words.lower()) or {u for _, u in parts} - {*_MONTHS, *_DAYS, *_MICROS}:
+    words, one = text.constant(str, "an interval"), r"\s*+([+-]?\d{1,30}(?:\.\d+)?)\s+([a-z]+?)s?\b\s*+"
+    found = re.findall(one, words.lower()) if re.fullmatch(f"(?>{one})+", words.lower()) else []
+    parts = [(Decimal(amount), unit) for amount, unit in found]
+    if not parts or {u for _, u in parts} - {*_MONTHS, *_DAYS, *_MICROS}:
         raise Unsupported(f"the interval {shown(words)}")
     months, micros = (
         int(sum(amount * sizes.get(unit, 0) for amount, unit in parts))

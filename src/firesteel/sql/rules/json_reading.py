@@ -128,7 +128,7 @@ def _at_path(text: str, path: str) -> str | None:
     if not re.fullmatch(rf"\$(?:{_STEP})*", path) or (value := _parsed(text)) is _BROKEN:
         return None
     for name, quoted_name, place in re.findall(_STEP, path):
-        if isinstance(value, list) and place and int(place) < len(value):
+        if isinstance(value, list) and 0 < len(place) < 20 and int(place) < len(value):
             value = value[int(place)]
         elif place or not isinstance(value, dict) or (value := value.get(name or quoted_name)) is None:
             return None

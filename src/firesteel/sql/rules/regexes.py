@@ -45,7 +45,9 @@ def _template(replacement: str, pattern: str) -> list[str | int]:
     compiled, pieces = for_python(pattern), list[str | int]()
     for escaped, digits, name, plain in re.findall(r"(?s)\\(.)|\$([0-9]+)|\$\{(\w+)\}|(.)", replacement):
         if digits:
-            size = max(n for n in range(1, len(digits) + 1) if n == 1 or int(digits[:n]) <= compiled.groups)
+            size = max(
+                n for n in range(1, len(digits[:9]) + 1) if n == 1 or int(digits[:n]) <= compiled.groups
+            )
             pieces += [_group(pattern, int(digits[:size])), digits[size:]]
         elif name in compiled.groupindex:
             pieces.append(compiled.groupindex[name])

@@ -1,7 +1,7 @@
 """Sets of characters. Each is a Python integer with one bit per code point."""
 
 import re
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from operator import or_
 
 import numpy as np
@@ -50,6 +50,7 @@ def categories(names: str) -> int:
     return reduce(or_, (_stored("category", name) for name in found))
 
 
+@lru_cache(256)
 def in_any_case(members: int, *, beyond_ascii: bool, single: bool) -> int:
     """What a single character, or a range, matches when case is ignored."""
     if not beyond_ascii:

@@ -42,7 +42,7 @@ def _referred_to(node: tree.Node) -> set[int]:
 
 class _Compiler:
     def __init__(self, pattern: str, groups: set[int]) -> None:
-        self.pattern, self.registers = pattern, 0
+        self.pattern, self.registers, self.work = pattern, 0, 0
         self.steps: list[list[int]] = []
         self.sets: dict[int, int] = {}
         self.groups = {number: self.reserve(3) for number in groups}  # Tokens need no other group's text.
@@ -54,9 +54,14 @@ class _Compiler:
         self.registers += count
         return self.registers - count
 
-    def step(self, kind: int, a: int = 0, b: int = 0, c: int = 0) -> list[int]:
-        if len(self.steps) == _MAX_STEPS:
+    def spend(self) -> None:
+        """An empty group costs time, though it makes no step."""
+        self.work += 1
+        if len(self.steps) == _MAX_STEPS or self.work > 4 * _MAX_STEPS:
             refuse(self.pattern, "a group that is repeated too often for Firesteel: use * or + for it")
+
+    def step(self, kind: int, a: int = 0, b: int = 0, c: int = 0) -> list[int]:
+        self.spend()
         self.steps.append([kind, a, b, c])
         return self.steps[-1]
 
@@ -72,6 +77,7 @@ class _Compiler:
         fork[2] = len(self.steps)
 
     def add(self, node: tree.Node) -> None:
+        self.spend()
         match node:
             case tree.Character(members):
                 self.step(m.ONE, self.set(members), 1, 1)
@@ -114,6 +120,8 @@ class _Compiler:
 
     def _repeat(self, node: tree.Repeat) -> None:
         """Counts are written out. A round that matches nothing is the last."""
+        if not node.most:
+            return
         endless, exits = node.most == tree.ENDLESS, []
         guard, way_out = (0, 1) if node.mode == "lazy" else (self.guard(node.body), 2)
         began = None if tree.lengths(node.body)[0] else self.reserve(1)

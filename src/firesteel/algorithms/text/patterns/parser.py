@@ -43,6 +43,11 @@ def parse_with_names(pattern: str) -> tuple[Node, dict[str, int]]:
     return tree, parser.names
 
 
+def _count(digits: str) -> int:
+    """Its first digits say whether it is too large, and `int` refuses thousands."""
+    return int(digits.lstrip("0")[:11] or 0)
+
+
 def _is_rigid(node: Node) -> bool:
     """Whether Java believes that it can match in one way only."""
     match node:
@@ -58,7 +63,7 @@ def _is_rigid(node: Node) -> bool:
 class _Parser(Scanner):
     def __init__(self, pattern: str) -> None:
         super().__init__(pattern)
-        self.groups, self.names = 0, dict[str, int]()
+        self.groups, self.names, self.has_break = 0, dict[str, int](), r"\R" in self.text
 
     def choice(self) -> Node:
         parts = [self._series()]
@@ -88,12 +93,13 @@ class _Parser(Scanner):
         if not (found := self.take(r"[?*+]|\{([0-9]+)(,?)([0-9]*)\}")):
             return body
         if found[1]:
-            least, most = int(found[1]), int(found[3] or ENDLESS) if found[2] else int(found[1])
+            least = _count(found[1])
+            most = _count(found[3]) if found[3] else ENDLESS if found[2] else least
         else:
             least, most = int(found[0] == "+"), 1 if found[0] == "?" else ENDLESS
         if not least <= most <= ENDLESS:
-            self.refuse(f"the impossible count {found[0]}")
-        if r"\R" in self.text and _is_rigid(body) and not ((least, most) == (0, 1) and grouped):
+            self.refuse(f"the impossible count {found[0][:30]}")
+        if self.has_break and _is_rigid(body) and not ((least, most) == (0, 1) and grouped):
             body = Atomic(body)  # Java never goes back into such a round, to take \r without its \n.
         mode = self.take("[?+]")
         return Repeat(body, least, most, _MODES[mode[0] if mode else ""])
@@ -106,20 +112,21 @@ class _Parser(Scanner):
         if self.take(r"\("):
             return self._group()
         if self.take(r"\["):
-            return Character(self.bracketed())
+            return Character(self.counted(self.bracketed()))
         if self.take(r"\."):
             ends = "\n" if "d" in self.flags else "\n\r\x85\u2028\u2029"
-            return Character(EVERY if "s" in self.flags else EVERY ^ listed(ends))
+            return Character(self.counted(EVERY if "s" in self.flags else EVERY ^ listed(ends)))
         if self.take(r"\\R"):
             return _BREAK
         if found := self.take(r"[$^]|\\[AzZ]"):
+            self.counted(EVERY)
             return parse(self._anchor(found[0]))
         if found := self.take(r"\\[bB]"):
             return self._boundary() if found[0] == r"\b" else Look(self._boundary(), negative=True)
         if found := self.take(r"\\([1-9])|\\k<([a-zA-Z0-9]+)>"):
             return self._reference(int(found[1] or self.names.get(found[2], 0)))
         members = self.named_set()
-        return Character(self.literal(self.point()) if members is None else members)
+        return Character(self.counted(self.literal(self.point()) if members is None else members))
 
     def _anchor(self, sign: str) -> str:
         line_end = r"\n" if "d" in self.flags else _LINE_END
@@ -134,7 +141,7 @@ class _Parser(Scanner):
         """Up to Java 18, it knows all letters even where \\w knows only ASCII."""
         bases = categories("L Nd")
         word = shorthand("w", True) if "U" in self.flags else bases | listed("_")
-        return Boundary(word, categories("Mn"), bases)
+        return Boundary(self.counted(word), categories("Mn"), bases)
 
     def _reference(self, number: int) -> Reference:
         while digit := self.read("(?=([0-9]))"):

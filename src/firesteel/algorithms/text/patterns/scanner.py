@@ -9,12 +9,15 @@ from firesteel.algorithms.text.patterns import characters
 from firesteel.algorithms.text.patterns.characters import EVERY, span
 from firesteel.core.errors import IllegalArgumentException, shown
 
-_MAX_DEPTH = 50
+_MAX_DEPTH, _MAX_LENGTH = 50, 100_000
+_MAX_BITS = 1000 * POINTS  # A set has a bit for each code point up to its last, so `.` and [^a] have all.
 _CONTROLS = {"a": 7, "e": 27, "f": 12, "n": 10, "r": 13, "t": 9, "v": 11}  # \v is one in a range only.
 
 
 def refuse(pattern: str, fault: str) -> NoReturn:
-    raise IllegalArgumentException(f"the pattern {shown(pattern)} has {fault}. Patterns use Java's syntax.")
+    raise IllegalArgumentException(
+        f"the pattern {shown(pattern)} has {fault[:200]}. Patterns use Java's syntax."
+    )
 
 
 def _unquoted(found: re.Match[str]) -> str:
@@ -24,6 +27,9 @@ def _unquoted(found: re.Match[str]) -> str:
 class Scanner:
     def __init__(self, pattern: str) -> None:
         self.pattern, self.at, self.depth, self.flags = pattern, 0, 0, frozenset[str]()
+        self.bits = 0
+        if len(pattern) > _MAX_LENGTH:
+            self.refuse(f"more than {_MAX_LENGTH:,} characters")
         self.text = re.sub(r"\\Q(.*?)(?:\\E|\Z)|\\.", _unquoted, pattern, flags=re.DOTALL)
 
     def refuse(self, fault: str) -> NoReturn:
@@ -33,6 +39,12 @@ class Scanner:
         self.depth += 1
         if self.depth > _MAX_DEPTH:
             self.refuse(f"groups or classes more than {_MAX_DEPTH} deep")
+
+    def counted(self, members: int) -> int:
+        self.bits += members.bit_length()
+        if self.bits > _MAX_BITS:
+            self.refuse("too many classes, anchors or characters beyond ASCII: split it")
+        return members
 
     def read(self, expected: str) -> re.Match[str] | None:
         """Pass over what comes at once, if it fits this expression of Python's."""
@@ -112,7 +124,7 @@ class Scanner:
         while True:  # A ] that comes first is an ordinary character.
             if (not first or "x" in self.flags) and self.take("&"):
                 self.refuse("an & that Java reads oddly there: write \\&")
-            members |= self._item()
+            members |= self.counted(self._item())
             if self.take(r"(?=\]|&&)"):
                 return members
 

@@ -1,7 +1,7 @@
 """A pattern in Java's syntax, spelled for another engine. Every class is written out, so none differs."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from firesteel.algorithms.text.patterns import tree
 from firesteel.algorithms.text.patterns.characters import EVERY, edges, span
@@ -10,6 +10,9 @@ from firesteel.algorithms.text.patterns.scanner import refuse
 
 _SURROGATES = span(0xD800, 0xDFFF)
 _MODES = {"greedy": "", "lazy": "?", "possessive": "+"}
+_MOST_SPELLED = (
+    20_000_000  # characters, at all levels. A look-behind is written once for each of its lengths.
+)
 _MOST_MARKS = 3  # Python looks behind only by fixed lengths.
 
 
@@ -19,7 +22,7 @@ def for_python(pattern: str, only_ascii: bool = True) -> re.Pattern[str]:
     root, numbers = parse_with_names(pattern)
     names = {number: name for name, number in numbers.items()}
     try:
-        return re.compile(_spelled(root, "\\U{:08x}", names, only_ascii))
+        return re.compile(_spelled(pattern, root, "\\U{:08x}", names, only_ascii))
     except (re.error, OverflowError) as error:
         refuse(pattern, f"a part that Firesteel does not support here ({getattr(error, 'msg', error)})")
 
@@ -27,7 +30,9 @@ def for_python(pattern: str, only_ascii: bool = True) -> re.Pattern[str]:
 def for_re2(pattern: str) -> str | None:
     """None if RE2 lacks a part of it, or may find other matches than Java."""
     root = parse(pattern)
-    return _spelled(root, "\\x{{{:x}}}", {}) if tree.lengths(root)[0] and _suits_re2(root, 1) else None
+    return (
+        _spelled(pattern, root, "\\x{{{:x}}}", {}) if tree.lengths(root)[0] and _suits_re2(root, 1) else None
+    )
 
 
 def _suits_re2(node: tree.Node, copies: int) -> bool:
@@ -44,7 +49,12 @@ def _suits_re2(node: tree.Node, copies: int) -> bool:
     return False
 
 
-def _spelled(root: tree.Node, escape: str, names: dict[int, str], only_ascii: bool = False) -> str:
+def _spelled(
+    pattern: str, root: tree.Node, escape: str, names: dict[int, str], only_ascii: bool = False
+) -> str:
+    written = 0
+
+    @cache
     def one_of(members: int) -> str:
         if members in (0, EVERY):
             return "(?s:.)" if members else "(?!)"
@@ -54,6 +64,13 @@ def _spelled(root: tree.Node, escape: str, names: dict[int, str], only_ascii: bo
         return f"[{'^' * is_negated}{''.join(ranges)}]"
 
     def spell(node: tree.Node) -> str:
+        nonlocal written
+        written += len(text := whole(node)) + 20
+        if written > _MOST_SPELLED:
+            refuse(pattern, "too many classes or look-behinds for Firesteel: split it")
+        return text
+
+    def whole(node: tree.Node) -> str:
         match node:
             case tree.Character(members):
                 return one_of(members)

@@ -82,7 +82,8 @@ def lengths(node: Node) -> tuple[int, int]:
             found = [lengths(part) for part in parts]
             return min(least for least, _ in found), max(most for _, most in found)
         case Repeat(body, least, most):
-            return lengths(body)[0] * least, lengths(body)[1] * most
+            shortest, longest = lengths(body)
+            return shortest * least, longest * most
         case Capture(body) | Atomic(body):
             return lengths(body)
     return 0, ENDLESS if isinstance(node, Reference) else 0

@@ -103,7 +103,8 @@ class RFormulaModel(RecipeModel, _RFormulaParams):
         row, (recipe, indexers) = folder.read_row(), Recipe.load(folder)
         if not all(isinstance(each, StringIndexerModel) for each in indexers):
             raise ValueError("its label is not made by a StringIndexerModel")
-        resolved = ResolvedFormula(row["label"], row["terms"], row["hasIntercept"])
+        terms = list(map(TypeConverters.toListString, row["terms"]))
+        resolved = ResolvedFormula(TypeConverters.toString(row["label"]), terms, row["hasIntercept"])
         return cls(resolved, recipe, indexers, list(metadata.get("oddFactors", ())))
 
     def __str__(self) -> str:

@@ -14,6 +14,7 @@ from firesteel.core.operations import Operation
 from firesteel.core.schema import Schema
 from firesteel.engine import Frame
 from firesteel.ml import columns
+from firesteel.ml.param import TypeConverters
 from firesteel.ml.stage import FrameTransformer, RowTransformer
 from firesteel.ml.util import sql_text
 from firesteel.store.folder import Folder
@@ -100,4 +101,4 @@ class ColumnPruner(FrameTransformer):
 
     @classmethod
     def _load_data(cls, folder: Folder, metadata: Mapping[str, Any]) -> Self:
-        return cls(folder.read_row()["columnsToPrune"])
+        return cls(TypeConverters.toListString(folder.read_row()["columnsToPrune"]))

@@ -13,6 +13,7 @@ from firesteel.core.attributes import Attribute, Run, Slots
 from firesteel.core.block import Block
 from firesteel.core.dataset import Survey
 from firesteel.core.errors import IllegalArgumentException, shown
+from firesteel.core.memory import check_fits
 from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema
 from firesteel.core.text import java_number
@@ -96,6 +97,7 @@ class VectorIndexerModel(RowModel, _VectorIndexerParams):
         width, maps = int(row["numFeatures"]), sorted(dict(row["categoryMaps"]).items())
         if width < 0 or not all(0 <= slot < width for slot, _ in maps):
             raise ValueError("it has categories for a slot that its vectors lack")
+        check_fits(16 * width, "its slots", "Load it on a larger machine.")
         if any(sorted(index for _, index in pairs) != list(range(len(pairs))) for _, pairs in maps):
             raise ValueError("a slot's indices do not count from 0")
         slots = [slot for slot, pairs in maps for _ in pairs]

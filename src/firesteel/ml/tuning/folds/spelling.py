@@ -15,7 +15,7 @@ from firesteel.core.errors import shown
 DAY = 86_400_000_000
 _UNITS = {"week": 7 * DAY, "day": DAY, "hour": DAY // 24, "minute": 60_000_000, "second": 1_000_000}
 _UNITS |= {"millisecond": 1000, "microsecond": 1}
-_LENGTH = rf"\s*(\d+(?:\.\d+)?)\s*({'|'.join(_UNITS)})s?\s*"
+_LENGTH = rf"\s*+(\d{{1,30}}(?:\.\d+)?)\s*({'|'.join(_UNITS)})s?\s*+"
 _TIME = (
     r"^\s*(?P<year>\d{4})[-/](?P<month>\d\d?)(?:[-/](?P<day>\d\d?)"
     r"(?:[T ](?P<clock>\d\d(?::\d\d){0,2})(?:(?P<fraction>\.\d{1,6})\d*)?"
