@@ -61,17 +61,17 @@ def from_java(text):
     [
         (
             "org.apache.hadoop.ipc.RemoteException(org.apache.ranger.authorization.hadoop.exceptions."
-            'RangerAccessControlException): Permission denied: user=bob, access=READ, inode="/a b"',
-            'permission denied: user=bob, access=READ, inode="/a b". Ask',
+            'RangerAccessControlException): Permission denied: user=guest, access=READ, inode="/a b"',
+            'permission denied: user=guest, access=READ, inode="/a b". Ask',
         ),
         (
             "MetaException(message:HiveAccessControlException Permission denied: "
-            "user [bob] does not have [SELECT] privilege on [hr/staff/pay])",
-            "user [bob] does not have [SELECT] privilege on [hr/staff/pay]. Ask",
+            "user [guest] does not have [SELECT] privilege on [hr/staff/pay])",
+            "user [guest] does not have [SELECT] privilege on [hr/staff/pay]. Ask",
         ),
         (
             "org.apache.hadoop.ipc.RemoteException(org.apache.hadoop.security.token.SecretManager"
-            "$InvalidToken): token (token for bob: HDFS_DELEGATION_TOKEN owner=bob) is expired",
+            "$InvalidToken): token (token for guest: HDFS_DELEGATION_TOKEN owner=guest) is expired",
             "token has expired",
         ),
         (
@@ -89,4 +89,4 @@ def test_a_refusal_takes_one_line(text, kept):
 
 def test_other_errors_are_left_alone():
     assert refusal(from_java("java.lang.NullPointerException")) is None
-    assert refusal(ValueError("Permission denied: user=bob")) is None
+    assert refusal(ValueError("Permission denied: user=guest")) is None

@@ -39,8 +39,8 @@ def cluster(needs_spark, kdc):
 
 
 @pytest.fixture
-def as_alice(cluster, monkeypatch):
-    """This process, and those that it starts, hold alice's ticket and the cluster's configuration."""
-    for name, value in cluster.env("alice").items():
+def as_analyst(cluster, monkeypatch):
+    """This process, and those that it starts, hold the analyst's ticket and the cluster's configuration."""
+    for name, value in cluster.env("analyst").items():
         monkeypatch.setenv(name, value)
     return cluster

@@ -110,7 +110,7 @@ def test_a_kerberos_ticket_logs_in(atlas, model, kdc, monkeypatch):
     def accepts(token):
         _, context = kerberos.authGSSServerInit("")
         kerberos.authGSSServerStep(context, token)
-        return kerberos.authGSSServerUserName(context).startswith("alice@")
+        return kerberos.authGSSServerUserName(context).startswith("analyst@")
 
     atlas.accepts_ticket, url = accepts, atlas.url.replace(HOST, "localhost")
     for name, value in (
@@ -119,7 +119,7 @@ def test_a_kerberos_ticket_logs_in(atlas, model, kdc, monkeypatch):
         monkeypatch.setenv(name, value)
     with pytest.raises(FiresteelError, match="HTTP@localhost.*kinit"):
         publishLineage(model, url, kerberos=True)
-    monkeypatch.setenv("KRB5CCNAME", kdc.env("alice")["KRB5CCNAME"])
+    monkeypatch.setenv("KRB5CCNAME", kdc.env("analyst")["KRB5CCNAME"])
     assert publishLineage(model, url, kerberos=True).created
 
 

@@ -231,9 +231,9 @@ def test_what_could_be_misread_is_refused(hive, client, tmp_path):
 
 
 def test_kerberos(secure_metastore, cluster, tmp_path):
-    """Settings come from hive-site.xml, and the table is on HDFS in a folder that only alice may enter."""
+    """Settings come from hive-site.xml, and the table is in a folder of HDFS that is the analyst's alone."""
     write_hive_site(tmp_path, secure_metastore.client_settings)
-    folder = f"{cluster.uri}/user/alice/{uuid.uuid4().hex}"
+    folder = f"{cluster.uri}/user/analyst/{uuid.uuid4().hex}"
     start = """
 from firesteel.sql import SparkSession
 spark = SparkSession.builder.enableHiveSupport().getOrCreate()
@@ -253,7 +253,7 @@ own = spark.table(name).writeTo(name + "_copy").tableProperty("location", {folde
 own.using("iceberg").create()
 print(spark.sql(f"SELECT sum(id) FROM {{name}} JOIN {{name}}_copy USING (id)").first()[0])
 """
-    name, total = run(made, cluster.env("alice")).split(maxsplit=1)
+    name, total = run(made, cluster.env("analyst")).split(maxsplit=1)
     assert total.strip() == "10"
     both = f"""
 spark.conf.set("spark.sql.catalog.hms.type", "hive")
@@ -264,7 +264,7 @@ for name in {name!r}, "hms.default.{name}_copy":
         print(error)
 """
     for env, words in [
-        (cluster.env("bob"), ("denied access", "bob", "Ask its administrator")),
+        (cluster.env("guest"), ("denied access", "guest", "Ask its administrator")),
         (cluster.expired_env(), ("Kerberos cannot log in", "expired", "Run kinit")),
     ]:
         said = run(both, env).splitlines()

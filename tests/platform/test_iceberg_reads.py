@@ -253,9 +253,9 @@ def test_a_hadoop_catalog_on_hdfs(cluster):
     def seen_by(user, work):
         return cluster.python(ON_HDFS.format(settings=settings, work=work), user)
 
-    settings = catalog_settings("far", type="hadoop", warehouse=f"hdfs:///user/alice/{uuid.uuid4()}")
+    settings = catalog_settings("far", type="hadoop", warehouse=f"hdfs:///user/analyst/{uuid.uuid4()}")
     write = "t = 'far.db.t'; spark.range(3).writeTo(t).create(); spark.range(3, 9).writeTo(t).append()"
     read = "print(spark.sql('SELECT sum(id) FROM far.db.t WHERE id > 1').first()[0])"
-    assert seen_by("alice", f"{write}; {read}").split() == ["35"]
-    assert "denied" in seen_by("bob", read)
+    assert seen_by("analyst", f"{write}; {read}").split() == ["35"]
+    assert "denied" in seen_by("guest", read)
     assert "kinit" in seen_by(None, read)

@@ -41,7 +41,7 @@ def spark(monkeypatch):
 
 
 @pytest.fixture
-def hdfs(as_alice, spark):
+def hdfs(as_analyst, spark):
     return f"hdfs:///models/{uuid.uuid4().hex}"
 
 
@@ -149,23 +149,23 @@ def test_a_query_reads_only_its_columns_and_row_groups(hdfs, spark, monkeypatch)
     assert frame.toArrow().to_pydict() == data.to_pydict()
 
 
-def test_a_name_service_fails_over_and_the_mask_is_applied(hdfs, as_alice, spark):
+def test_a_name_service_fails_over_and_the_mask_is_applied(hdfs, as_analyst, spark):
     from hdfs_native import Client
 
     for key, value in {
         "dfs.nameservices": "pair",
         "dfs.ha.namenodes.pair": "down,up",
         "dfs.namenode.rpc-address.pair.down": f"{HOST}:{free_port()}",
-        "dfs.namenode.rpc-address.pair.up": as_alice.uri.removeprefix("hdfs://"),
+        "dfs.namenode.rpc-address.pair.up": as_analyst.uri.removeprefix("hdfs://"),
         "fs.permissions.umask-mode": "027",
     }.items():
         spark.conf.set(f"spark.hadoop.{key}", value)
     save("a", hdfs.replace("///", "//pair/"))
     assert tag_at(hdfs) == "a"
-    found = Client(as_alice.uri).list_status(Location(hdfs).path, recursive=True)
+    found = Client(as_analyst.uri).list_status(Location(hdfs).path, recursive=True)
     assert {(each.owner, each.isdir, each.permission) for each in found} == {
-        ("alice", True, 0o750),
-        ("alice", False, 0o640),
+        ("analyst", True, 0o750),
+        ("analyst", False, 0o640),
     }
 
 
@@ -188,11 +188,15 @@ def refused(path, spark, message):
 
 
 def test_a_denied_path(hdfs, spark):
-    refused("hdfs:///user/bob/model", spark, "/user/bob/model.*Permission denied: user=alice.*ask for access")
+    refused(
+        "hdfs:///user/guest/model",
+        spark,
+        "/user/guest/model.*Permission denied: user=analyst.*ask for access",
+    )
 
 
-def test_a_missing_or_expired_ticket(hdfs, as_alice, spark, monkeypatch):
-    for variables in (as_alice.env(None), as_alice.expired_env()):
+def test_a_missing_or_expired_ticket(hdfs, as_analyst, spark, monkeypatch):
+    for variables in (as_analyst.env(None), as_analyst.expired_env()):
         monkeypatch.setenv("KRB5CCNAME", variables["KRB5CCNAME"])
         refused(hdfs, spark, "Kerberos ticket is missing or has expired. Run kinit")
 
@@ -251,18 +255,18 @@ for tag in ("first", "beside"):
 labels(PipelineModel, plain)
 labels(ours.PipelineModel, plain)
 try:
-    own.save("hdfs:///user/bob/model")
+    own.save("hdfs:///user/guest/model")
 except StorageError as error:
     print(error)
 """
 
 
-def test_beside_spark_its_keytab_is_used_and_models_move_both_ways(hdfs, as_alice):
+def test_beside_spark_its_keytab_is_used_and_models_move_both_ways(hdfs, as_analyst):
     ml.PipelineModel([ml.StringIndexerModel.from_labels(["embedded"], "a", "b")]).save(f"{hdfs}/embedded")
-    login = f"--principal {as_alice.kdc.principal('alice')} --keytab {as_alice.kdc.keytab('alice')}"
+    login = f"--principal {as_analyst.kdc.principal('analyst')} --keytab {as_analyst.kdc.keytab('analyst')}"
     done = subprocess.run(
         [sys.executable, "-c", BESIDE_SPARK.format(home=hdfs)],
-        env=os.environ | as_alice.env(None) | {"PYSPARK_SUBMIT_ARGS": f"{login} pyspark-shell"},
+        env=os.environ | as_analyst.env(None) | {"PYSPARK_SUBMIT_ARGS": f"{login} pyspark-shell"},
         capture_output=True,
         text=True,
         timeout=300,
@@ -270,6 +274,6 @@ def test_beside_spark_its_keytab_is_used_and_models_move_both_ways(hdfs, as_alic
     assert done.returncode == 0, done.stderr[-3000:]
     *tags, denial = done.stdout.splitlines()
     assert tags == ["embedded", "mllib", "beside", "beside"]
-    assert "Permission denied: user=alice" in denial and "ask for access" in denial
+    assert "Permission denied: user=analyst" in denial and "ask for access" in denial
     assert ml.PipelineModel.load(f"{hdfs}/mllib").stages[0].labels == ["mllib"]
     assert Location(hdfs).names() == ["beside", "embedded", "mllib"]

@@ -26,29 +26,29 @@ SMALL = {"spark.firesteel.collectLimit": "0", "spark.executor.instances": 1, "sp
 
 
 @pytest.fixture(scope="module")
-def bobs_table(cluster):
-    """Anyone may list it, and only bob may read it, so that alice is refused inside an executor."""
+def guests_table(cluster):
+    """Anyone may list it and only the guest may read it, so the analyst is refused inside an executor."""
     folder = f"/tmp/{uuid.uuid4()}"
     cluster.python(
         "from hdfs_native import Client, WriteOptions\n"
         f"with Client().create('{folder}/a.csv', WriteOptions(permission=0o600)) as file: file.write(b'1')",
-        "bob",
+        "guest",
     )
     return folder
 
 
-def test_a_driver_in_a_container_fits_saves_and_passes_a_denial_on(submit, script, cluster, bobs_table):
+def test_a_driver_in_a_container_fits_saves_and_passes_a_denial_on(submit, script, cluster, guests_table):
     model = f"hdfs:///models/{uuid.uuid4()}"
     job = script(
         f"""{FIT}
 pipeline.fit(rows).save({model!r})
 found = {{"coefficients": list(PipelineModel.load({model!r}).stages[1].coefficients)}}
 try:
-    pipeline.fit(spark.read.csv({bobs_table!r}, "x int, y int, label double"))
+    pipeline.fit(spark.read.csv({guests_table!r}, "x int, y int, label double"))
 except OSError as error:
     found["denial"] = str(error)
 print("found", json.dumps(found | {{"memory": os.environ["FIRESTEEL_MEMORY"]}}))
-spark.read.text("/user/bob/private").count()
+spark.read.text("/user/guest/private").count()
 """
     )
     done = submit("cluster", "--queue", "ml", job, settings=SMALL)
@@ -60,13 +60,13 @@ spark.read.text("/user/bob/private").count()
     expected = LogisticRegression(C=1e12, tol=1e-10).fit(features, labels).coef_[0]
     assert found["coefficients"] == pytest.approx(expected, abs=1e-4)
     assert found["memory"] == "1536MB" and "queue: ml" in done.log
-    assert f'user=alice, access=READ, inode="{bobs_table}/a.csv"' in found["denial"]
+    assert f'user=analyst, access=READ, inode="{guests_table}/a.csv"' in found["denial"]
     assert "\n" not in found["denial"] and "Traceback" not in done.printed
-    assert re.search(r'diagnostics message: job.py, line \d+: permission denied: .*"/user/bob"', done.log), (
-        str(done)
-    )
+    assert re.search(
+        r'diagnostics message: job.py, line \d+: permission denied: .*"/user/guest"', done.log
+    ), str(done)
     owner = f"import hdfs_native; print(hdfs_native.Client().get_file_info({model[7:]!r}).owner)"
-    assert cluster.python(owner) == "alice\n"
+    assert cluster.python(owner) == "analyst\n"
 
 
 def test_the_same_fit_is_killed_under_sparks_own_overhead(submit, script):
@@ -101,7 +101,7 @@ def test_a_script_that_names_yarn_ends_with_one_line_on_its_ticket_or_queue(comm
     )
     for env, message in [
         (cluster.expired_env(), "line 2: your Kerberos ticket is missing or has expired. Run kinit"),
-        (cluster.env("bob"), "line 2: YARN refused the job: User bob"),
+        (cluster.env("guest"), "line 2: YARN refused the job: User guest"),
     ]:
         done = command("run", job, env=env)
         assert done.code == 1 and message in done.log.splitlines()[-1] and "Traceback" not in done.log, str(

@@ -93,7 +93,7 @@ def test_no_secret_survives_redaction():
 @pytest.mark.parametrize(
     "text",
     [
-        "hdfs://name:8020/user/alice@EXAMPLE.COM/token=7/part-0",
+        "hdfs://name:8020/user/analyst@EXAMPLE.COM/token=7/part-0",
         "abfss://models@account.dfs.core.windows.net/a",
         "column 'tokens' holds 3, and passwords: none",
     ],

@@ -10,9 +10,9 @@ from tests.platform.services.kerberos import running_kdc
 folder = Path(sys.argv[1]).absolute()
 signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 with running_kdc(folder / "kdc") as kdc, running_cluster(folder / "hadoop", kdc) as cluster:
-    (folder / "alice.sh").write_text("".join(f"export {k}='{v}'\n" for k, v in cluster.env().items()))
+    (folder / "analyst.sh").write_text("".join(f"export {k}='{v}'\n" for k, v in cluster.env().items()))
     print(
-        f"Up. For the tests: export FIRESTEEL_TEST_SERVICES={folder}\nFor a shell: . {folder}/alice.sh",
+        f"Up. For the tests: export FIRESTEEL_TEST_SERVICES={folder}\nFor a shell: . {folder}/analyst.sh",
         flush=True,
     )
     signal.pause()

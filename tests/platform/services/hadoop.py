@@ -39,7 +39,7 @@ for user in {USERS}:
 
 @dataclass(frozen=True)
 class Cluster:
-    """Anyone may write in /tmp, /models and /warehouse. Only its owner may enter /user/alice or /user/bob."""
+    """Anyone may write in /tmp, /models and /warehouse. Only its owner may enter a folder in /user."""
 
     folder: Path
     kdc: Kdc
@@ -52,7 +52,7 @@ class Cluster:
     def uri(self) -> str:
         return ElementTree.parse(self.conf / "core-site.xml").findtext("*[name='fs.defaultFS']/value")
 
-    def env(self, user: str | None = "alice") -> dict[str, str]:
+    def env(self, user: str | None = "analyst") -> dict[str, str]:
         """The variables of a client that is logged in as `user`, or as nobody. `hdfs` is the superuser."""
         return self.kdc.env(user) | {
             "HADOOP_CONF_DIR": str(self.conf),
@@ -61,10 +61,10 @@ class Cluster:
             "AWS_EC2_METADATA_DISABLED": "true",
         }
 
-    def expired_env(self, user: str = "alice") -> dict[str, str]:
+    def expired_env(self, user: str = "analyst") -> dict[str, str]:
         return self.env(None) | self.kdc.expired_env(user)
 
-    def python(self, code: str, user: str = "alice") -> str:
+    def python(self, code: str, user: str = "analyst") -> str:
         """What `code` prints in a process of this user's."""
         command = [sys.executable, "-c", code]
         done = subprocess.run(

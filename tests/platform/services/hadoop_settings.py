@@ -50,7 +50,7 @@ def _core(folder: Path, kdc: Kdc, namenode: str) -> dict[str, object]:
         "hadoop.security.authentication": "kerberos",
         "hadoop.security.authorization": "true",
         "hadoop.security.group.mapping": "org.apache.hadoop.security.NullGroupsMapping",
-        "hadoop.user.group.static.mapping.overrides": "alice=analysts;bob=guests;hive=supergroup",
+        "hadoop.user.group.static.mapping.overrides": "analyst=analysts;guest=guests;hive=supergroup",
         "hadoop.proxyuser.hive.hosts": HOST,
         "hadoop.proxyuser.hive.users": "*",
         "hadoop.http.filter.initializers": "org.apache.hadoop.security.AuthenticationFilterInitializer",
@@ -117,7 +117,7 @@ def _yarn(folder: Path, kdc: Kdc, addresses: list[str]) -> dict[str, object]:
 
 
 def _queues() -> dict[str, object]:
-    """Anyone may use `default`, and only alice `ml`. A space means nobody."""
+    """Anyone may use `default`, and only the analyst `ml`. A space means nobody."""
     settings = {
         "maximum-am-resource-percent": 1,
         "node-locality-delay": -1,
@@ -125,7 +125,7 @@ def _queues() -> dict[str, object]:
         "root.acl_submit_applications": " ",
         "root.acl_administer_queue": " ",
     }
-    for queue, users in {"default": "*", "ml": "alice"}.items():
+    for queue, users in {"default": "*", "ml": "analyst"}.items():
         settings |= {
             f"root.{queue}.capacity": 50,
             f"root.{queue}.user-limit-factor": 2,

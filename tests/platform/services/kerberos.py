@@ -12,7 +12,7 @@ from pathlib import Path
 from tests.platform.services.process import HOST, LIGHT_JVM, free_port, serving
 
 REALM = "FIRESTEEL.TEST"
-USERS = ("alice", "bob")
+USERS = ("analyst", "guest")
 SERVICES = ("hdfs", "yarn", "hive", "HTTP")
 
 
@@ -30,14 +30,14 @@ class Kdc:
     def keytab(self, name: str) -> Path:
         return self.folder / f"{name}.keytab"
 
-    def env(self, name: str | None = "alice") -> dict[str, str]:
+    def env(self, name: str | None = "analyst") -> dict[str, str]:
         """The variables of a process that holds this principal's ticket, or none."""
         variables = self._holding(self.folder / f"{name}.ticket")
         if name and subprocess.run(["klist", "-s"], env=os.environ | variables).returncode:
             self._log_in(name, "24h", variables)
         return variables
 
-    def expired_env(self, name: str = "alice") -> dict[str, str]:
+    def expired_env(self, name: str = "analyst") -> dict[str, str]:
         """The variables of a process whose ticket has run out."""
         if not (cache := self.folder / f"{name}.expired").exists():
             self._log_in(name, "2s", self._holding(cache))

@@ -49,15 +49,15 @@ def command(cluster, tmp_path):
 
 @pytest.fixture
 def submit(command, cluster, driver_bundle):
-    """Submit to YARN as alice, who holds a ticket or, with `keytab`, nothing but that."""
+    """Submit to YARN as the analyst, who holds a ticket or, with `keytab`, nothing but that."""
 
     def run(mode, *arguments, keytab=False, settings=None, variables=None):
-        login = ["--principal", cluster.kdc.principal("alice"), "--keytab", cluster.kdc.keytab("alice")]
+        login = ["--principal", cluster.kdc.principal("analyst"), "--keytab", cluster.kdc.keytab("analyst")]
         remote = {f"spark.yarn.appMasterEnv.{name}": value for name, value in (variables or {}).items()}
         settings = (settings or {}) | (remote if mode == "cluster" else {})
         options = [word for pair in settings.items() for word in ("--conf", "{}={}".format(*pair))]
         options += ["--master", "yarn", "--deploy-mode", mode, *(login if keytab else [])]
-        env = cluster.env(None if keytab else "alice") | {"FIRESTEEL_BUNDLE": str(driver_bundle)}
+        env = cluster.env(None if keytab else "analyst") | {"FIRESTEEL_BUNDLE": str(driver_bundle)}
         return command("submit", *options, *arguments, env=env | (variables or {}))
 
     return run
