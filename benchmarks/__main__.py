@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.util
+import inspect
 import math
 import os
 import re
@@ -10,10 +11,24 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from benchmarks.measure import Result, measure, watch
 from benchmarks.stages import local, races
 from benchmarks.tables import FLIGHTS
+
+# Modules of this package. Each has a `main`, which is given the options that its parameters name.
+SUITES = [
+    "dataframe",
+    "iceberg",
+    "interrupts",
+    "provenance",
+    "ranking",
+    "scale",
+    "serving",
+    "validation",
+    "writes",
+]
 
 OURS = {
     "Firesteel (pandas)": "contenders.from_pandas",
@@ -68,21 +83,32 @@ def report(work: str, table: str, results: Iterator[tuple[str, Result]]) -> None
         )
 
 
+def run_suite(name: str, options: dict[str, Any]) -> None:
+    run = importlib.import_module(f"benchmarks.{name}").main
+    run(**{option: options[option] for option in inspect.signature(run).parameters})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument(
         "pattern",
         nargs="?",
         default="",
-        help="a regex for the WORK/TABLE to run, or `ranking[/STAGE]`, `dataframe`, `iceberg[/LAYOUT]`, "
-        "`scale[/JOB,JOB]`, `validation[/NAME]` or `serving[/NAME]`",
+        help=f"a regex for the WORK/TABLE to run, or SUITE[/PART] for one of: {', '.join(SUITES)}",
     )
     parser.add_argument("--without", default="^$", help="leave out the contenders that this regex finds")
     parser.add_argument("--patience", type=float, default=1800, help="seconds until a cluster job is stopped")
     parser.add_argument("--rows", type=int, help="for the STAGE/stage rows, in place of each one's own size")
     parser.add_argument("--folder", help="where `scale` keeps its table from run to run")
     parser.add_argument("--only", choices=["local", "spark"], help="the interfaces that `ranking` measures")
-    parser.add_argument("--results", default="build/ranking.jsonl", help="what `ranking` resumes from")
+    parser.add_argument(
+        "--results", type=Path, default="build/ranking.jsonl", help="`ranking` resumes from it"
+    )
+    parser.add_argument("--scale", type=float, default=1, help="times the usual rows, for `interrupts`")
+    parser.add_argument(
+        "--seconds", type=float, default=4, help="of CPU time, until `interrupts` stops a fit"
+    )
+    parser.add_argument("--jar", help="Iceberg's Spark runtime, for `provenance/spark`")
     parser.add_argument(
         "--limit", type=float, default=math.inf, help="seconds for `ranking` to start races in"
     )
@@ -92,31 +118,9 @@ def main() -> None:
     def takes_part(name: str) -> bool:
         return not re.search(options.without, name) and (has_spark or not re.search("MLlib|Spark", name))
 
-    if options.pattern.partition("/")[0] == "ranking":
-        from benchmarks import ranking
-
-        places = [options.only] if options.only else ["local", "spark"][: 1 + has_spark]
-        return ranking.main(options.pattern.partition("/")[2], places, Path(options.results), options.limit)
-    if options.pattern == "dataframe":
-        from benchmarks import dataframe
-
-        return dataframe.main(options.rows, takes_part("Spark"))
-    if options.pattern.partition("/")[0] == "validation":
-        from benchmarks import validation
-
-        return validation.main(options.pattern.partition("/")[2])
-    if options.pattern.partition("/")[0] == "scale":
-        from benchmarks import scale
-
-        return scale.main(options.pattern.partition("/")[2], options.rows, options.folder)
-    if options.pattern.partition("/")[0] == "iceberg":
-        from benchmarks import iceberg
-
-        return iceberg.main(options.pattern.partition("/")[2])
-    if options.pattern.partition("/")[0] == "serving":
-        from benchmarks import serving
-
-        return serving.main(options.pattern.partition("/")[2])
+    suite, _, part = options.pattern.partition("/")
+    if suite in SUITES:
+        return run_suite(suite, vars(options) | {"pattern": part, "with_spark": takes_part("Spark")})
     if stages := [race for name, race in races().items() if re.search(options.pattern, f"{name}/stage")]:
         print(local.HEADER)
         for race in stages:

@@ -79,7 +79,7 @@ def race(work: Callable[[DataFrame], object], table: Path) -> tuple[float, float
     return min(best["iceberg"]), min(best["parquet"])
 
 
-def main(layout_wanted: str = "") -> None:
+def main(pattern: str) -> None:
     print("| Layout | Work | Iceberg | Parquet | Ratio |\n" + "|---" * 5 + "|")
 
     def report(layout: str, work: str, ours: float, plain: float, unit: str = "s") -> None:
@@ -90,11 +90,11 @@ def main(layout_wanted: str = "") -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         for layout, shape in LAYOUTS.items():
-            if layout_wanted in layout:
+            if pattern in layout:
                 table = written(Path(folder), layout.replace(" ", "_"), *shape)
                 for name, work in WORKS.items():
                     report(layout, name, *race(work, table))
-        if layout_wanted in (layout := "5 copies"):
+        if pattern in (layout := "5 copies"):
             table = written(Path(folder), "copies", 1, 1, copies=5)
             ours, plain = (
                 watch([sys.executable, "-c", STREAMED, format, path])

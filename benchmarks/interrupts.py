@@ -1,10 +1,9 @@
-"""How long each fit can be deaf to Ctrl-C: `python -m benchmarks.interrupts [--scale 10] [NAME ...]`.
+"""How long each fit can be deaf to Ctrl-C: `python -m benchmarks interrupts[/NAME,NAME] [--scale 10]`.
 
 A timer signals the process all the time. The longest gap between two runs of its handler is the longest that
 an interrupt would wait. A worker's longest gap between two checks is how long it would work on after one.
 """
 
-import argparse
 import os
 import signal
 import sys
@@ -132,24 +131,16 @@ def _fits(names: list[str]) -> Iterator[tuple[Race, Any]]:
             yield race, stage
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="parts of the names of races")
-    parser.add_argument("--scale", type=float, default=1, help="times the usual rows")
-    parser.add_argument("--seconds", type=float, default=4, help="of CPU time, before a fit is interrupted")
-    given, found = parser.parse_args(), []
+def main(pattern: str, scale: float, seconds: float) -> None:
+    found = []
     os.environ["FIRESTEEL_PROGRESS"], threads._worker = "0", _Watched()
     warnings.simplefilter("ignore")
-    for race, stage in _fits(given.names):
-        table = race.table(int(race.rows * given.scale))
-        own, workers = stretches(partial(stage.fit, table), given.seconds)
+    for race, stage in _fits(pattern.split(",") if pattern else []):
+        table = race.table(int(race.rows * scale))
+        own, workers = stretches(partial(stage.fit, table), seconds)
         cells = [race.name, f"{len(table):,}", *(f"{gap:.2f} | `{place}`" for gap, place in (own, workers))]
         found.append((max(own[0], workers[0]), row := f"| {' | '.join(cells)} |"))
         print(row, file=sys.stderr)
     print(f"The 12 slowest to stop, of {len(found)} fits.\n")
     print("| Fit | Rows | Deaf for, s | Near | Workers go on for, s | Near |\n" + "|---" * 6 + "|")
     print("\n".join(row for _, row in sorted(found, reverse=True)[:12]))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,10 +1,9 @@
 """The time that recording its provenance adds to a fit.
 
 A difference of 1% between two runs is lost in noise, so the recording is timed inside the fit.
-`python -m benchmarks.provenance spark` fits on Spark, from Iceberg if the runtime's jar follows.
+`python -m benchmarks provenance/spark` fits on Spark, from Iceberg if `--jar` names its runtime.
 """
 
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -53,7 +52,7 @@ def races(spark, stored, sizes, repeats):
         report(f"Pipeline of 4, {rows:,} rows", pipeline, train, repeats)
 
 
-def main(folder, engine="embedded", jar=None):
+def measure(folder, engine, jar):
     def in_parquet(frame, name):
         frame.write.parquet(f"{folder}/{name}")
         return frame.sparkSession.read.parquet(f"{folder}/{name}")
@@ -74,6 +73,6 @@ def main(folder, engine="embedded", jar=None):
     return races(spark, in_iceberg if jar else in_parquet, [300_000], 5)
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        main(temporary, *sys.argv[1:])
+def main(pattern, jar):
+    with tempfile.TemporaryDirectory() as folder:
+        measure(folder, pattern or "embedded", jar)

@@ -54,7 +54,7 @@ def written(folder: Path, rows: int) -> Path:
     return path
 
 
-def main(only: str, rows: int | None, folder: str | None) -> None:
+def main(pattern: str, rows: int | None, folder: str | None) -> None:
     """The agents and the budget shrink with the rows."""
     rows = rows or ROWS
     budget = _BUDGET * rows // ROWS
@@ -63,7 +63,7 @@ def main(only: str, rows: int | None, folder: str | None) -> None:
     print("| Job | Seconds | Peak MB | Written to disk, MB | Held-out quality |\n" + "|---" * 5 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         table, script = written(Path(folder or scratch), rows), Path(__file__).with_name("scale_job.py")
-        for job in only.split(",") if only else JOBS:
+        for job in pattern.split(",") if pattern else JOBS:
             command = [sys.executable, "-m", "firesteel", "run", script, job, table, f"{scratch}/{job}"]
             try:
                 run = watch(command, {"FIRESTEEL_MEMORY": f"{budget >> 10}KB"}, cap)

@@ -53,7 +53,3 @@ def main() -> None:
         race("Flights by carrier", flights, ["carrier"], Path(name))
         race("Flights by destination", flights, ["dest"], Path(name))
         race("1,000 flights", flights.limit(1000), [], Path(name))
-
-
-if __name__ == "__main__":
-    main()

@@ -23,16 +23,16 @@ def many(race: Race) -> int:
     return max(race.rows * 11 // 10, 1_100_000) if cheap else race.rows * 7 // 10
 
 
-def main(pattern: str, places: list[str], path: Path, seconds: float) -> None:
-    """Measures what the file at `path` lacks, and starts no race after `seconds`."""
-    shapes.untuned, deadline = True, time.monotonic() + seconds
+def main(pattern: str, only: str | None, with_spark: bool, results: Path, limit: float) -> None:
+    """Measures what the file at `results` lacks, and starts no race after `limit` seconds."""
+    shapes.untuned, deadline = True, time.monotonic() + limit
     warnings.simplefilter("ignore")
     chosen = [race for name, race in races().items() if re.search(pattern, name)]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.touch()
-    done = {(each["name"], each["place"]) for each in _read(path)}
+    results.parent.mkdir(parents=True, exist_ok=True)
+    results.touch()
+    done = {(each["name"], each["place"]) for each in _read(results)}
     failed = []
-    for place in places:
+    for place in [only] if only else ["local", "spark"][: 1 + with_spark]:
         measurer = {"local": local, "spark": spark}[place]
         left = [race for race in measurer.entrants(chosen) if (race.name, place) not in done]
         while left and (started := time.monotonic()) < deadline:
@@ -43,12 +43,12 @@ def main(pattern: str, places: list[str], path: Path, seconds: float) -> None:
                 failed.append(race.name)
                 traceback.print_exc()
                 continue
-            with path.open("a") as file:
+            with results.open("a") as file:
                 print(json.dumps({"name": race.name, "place": place, "sizes": sizes}), file=file)
             print(f"{race.name}: {time.monotonic() - started:.1f} s", file=sys.stderr, flush=True)
         if left:
             print(f"{len(left)} {place} races are left. Run again to resume.", file=sys.stderr)
-    print(report.table([each for each in _read(path) if re.search(pattern, each["name"])]))
+    print(report.table([each for each in _read(results) if re.search(pattern, each["name"])]))
     if failed:
         sys.exit(f"These races failed: {failed}")
 
