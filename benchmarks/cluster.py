@@ -21,7 +21,7 @@ from benchmarks.stages import Library, Race
 from benchmarks.tables import Table, flights
 from firesteel.core.spark_schema import schema_to_json
 from firesteel.engine import open_frame
-from firesteel.engine.spark.dataset import COLLECT_LIMIT
+from firesteel.engine.spark.settings import COLLECT_LIMIT
 
 WORKS = [
     "logistic",

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from firesteel.engine.spark.dataset import SparkDataset
 from tests.compare import MLLIB, OURS
 from tests.logistic.support import table
 from tests.networks.support import classes, machine_loss, mixed, network_loss
@@ -73,6 +72,8 @@ def test_with_one_feature_descent_reaches_sparks_penalised_optimum(spark):
 
 
 def test_a_grid_on_spark_shares_a_few_passes(spark, monkeypatch):
+    from firesteel.engine.spark.dataset import SparkDataset
+
     features, score = mixed(20_000)
     frame, passes, aggregate = on_spark(spark, features, classes(score), 2), [], SparkDataset.aggregate
     monkeypatch.setattr(SparkDataset, "aggregate", lambda *all: passes.append(1) or aggregate(*all))

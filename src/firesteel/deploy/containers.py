@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 
 from firesteel.core.memory import parse_size
-from firesteel.engine.spark.dataset import TASK_MEMORY
+from firesteel.engine.spark.settings import TASK_MEMORY
 
 # In MB, as YARN counts.
 TASK = 1024  # The Python workers of one task, while they compile kernels.

@@ -20,11 +20,10 @@ from firesteel.engine.local import LocalDataset
 from firesteel.engine.past.tally import Tally
 from firesteel.engine.spark import records, worker
 from firesteel.engine.spark.jobs import context_of, run_job
+from firesteel.engine.spark.settings import COLLECT_LIMIT, TASK_MEMORY
 from firesteel.engine.spark.shelf import Shelf, is_allowed
 from firesteel.engine.spark.shipping import shipped
 
-COLLECT_LIMIT = "spark.firesteel.collectLimit", "64MB"
-TASK_MEMORY = "spark.firesteel.taskMemory", "32MB"
 FAN_IN = 16  # the most summaries that one task, or the driver, merges
 
 
