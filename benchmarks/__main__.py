@@ -20,6 +20,7 @@ from benchmarks.tables import FLIGHTS
 # Modules of this package. Each has a `main`, which is given the options that its parameters name.
 SUITES = [
     "dataframe",
+    "growth",
     "iceberg",
     "interrupts",
     "provenance",
