@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Self, TypeVar
 
@@ -16,6 +15,7 @@ from firesteel.engine import Frame
 from firesteel.ml import columns
 from firesteel.ml.feature_notes import with_spread
 from firesteel.ml.predictor import M, Predictor
+from firesteel.ml.stage.grouping import by_group
 
 T = TypeVar("T")
 
@@ -44,9 +44,6 @@ class LinearLearner(Predictor[M]):
     ) -> Sequence[M]:
         """A model for each variant. This stage is the first of them."""
         raise NotImplementedError
-
-    def _learn(self, frame: Frame) -> M:
-        return self._fit_grid(frame, [self])[0]
 
     def _fit_grid(self, frame: Frame, variants: Sequence[Self]) -> list[M]:
         return by_group(variants, type(self)._input_key, lambda group: group[0]._fit_readers(frame, group))
@@ -85,14 +82,3 @@ class LinearLearner(Predictor[M]):
             fix += ", or raise regParam" if self.hasParam("regParam") else ""
             message = f"{type(self).__name__} did not converge in {done} iterations. {fix}."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-
-
-def by_group(
-    stages: Sequence[T], key: Callable[[T], Hashable], fit: Callable[[list[T]], Sequence[M]]
-) -> list[M]:
-    """Fit the stages of each key together. The models come in the order of the stages."""
-    groups = defaultdict(list)
-    for stage in stages:
-        groups[key(stage)].append(stage)
-    models = {id(stage): model for group in groups.values() for stage, model in zip(group, fit(group))}
-    return [models[id(stage)] for stage in stages]

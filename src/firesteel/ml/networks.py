@@ -16,8 +16,8 @@ from firesteel.core.errors import ConvergenceWarning, IllegalArgumentException, 
 from firesteel.core.schema import Schema
 from firesteel.engine import Frame
 from firesteel.ml import columns
-from firesteel.ml.linear import by_group
 from firesteel.ml.predictor import M, Predictor
+from firesteel.ml.stage.grouping import by_group
 
 _LARGEST_POOL = 1 << 28  # bytes
 
@@ -47,9 +47,6 @@ class NetworkLearner(Predictor[M]):
         for name in ("stepSize", "regParam", "initStd"):
             if self.hasParam(name) and math.isinf(self.getOrDefault(name)):
                 raise IllegalArgumentException(f"{name} is inf. It must be finite.")
-
-    def _learn(self, frame: Frame) -> M:
-        return self._fit_grid(frame, [self])[0]
 
     def _fit_grid(self, frame: Frame, variants: Sequence[Self]) -> list[M]:
         return by_group(variants, lambda each: tuple(each._reads()), lambda same: same[0]._read(frame, same))

@@ -17,10 +17,10 @@ from firesteel.core.schema import MATRIX, VECTOR, Field
 from firesteel.core.vectors import DenseVector, vector_from_struct, vector_to_struct
 from firesteel.engine import Frame
 from firesteel.ml import columns
-from firesteel.ml.linear import by_group
 from firesteel.ml.param import Param, TypeConverters, one_of, param
 from firesteel.ml.param.converters import Rule
 from firesteel.ml.predictor import IN_LOGS, ClassificationModel, Classifier, ClassifierParams
+from firesteel.ml.stage.grouping import by_group
 from firesteel.store.folder import Folder
 
 
@@ -136,9 +136,6 @@ def _by_row(values: Array) -> DenseMatrix:
 
 class NaiveBayes(NaiveBayesParams, Classifier[NaiveBayesModel]):
     """Takes the features to be independent within each class. It needs one pass."""
-
-    def _learn(self, frame: Frame) -> NaiveBayesModel:
-        return self._fit_grid(frame, [self])[0]
 
     def _fit_grid(self, frame: Frame, variants: Sequence[Self]) -> list[NaiveBayesModel]:
         return by_group(variants, NaiveBayes._pass_key, lambda alike: alike[0]._fit_alike(frame, alike))

@@ -2,7 +2,7 @@
 
 import operator
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
@@ -30,6 +30,7 @@ from firesteel.ml.feature_notes import NotedModel, NotingLearner
 from firesteel.ml.param import Param, TypeConverters, at_least, param
 from firesteel.ml.param.shared import HasFeaturesCol, HasMaxIter, HasPredictionCol, HasSeed, HasWeightCol
 from firesteel.ml.stage import Stage
+from firesteel.ml.stage.grouping import by_group
 
 M = TypeVar("M", bound="ClusteringModel")
 
@@ -70,26 +71,21 @@ class Clusterer(NotingLearner[M], ClusteringParams):
     def _check_width(self, width: int) -> None:
         """Refuse vectors that are too wide, before any pass."""
 
-    def _learn(self, frame: Frame) -> M:
-        return self._fit_grid(frame, [self])[0]
-
     def _fit_grid(self, frame: Frame, variants: Sequence[Self]) -> list[M]:
-        groups: dict[tuple[Any, ...], list[Self]] = {}
-        for variant in variants:
-            groups.setdefault((variant._is_cosine(), *variant._reads()), []).append(variant)
-        models: dict[int, M] = {}
-        for alike in groups.values():
-            width = frame.width(frame.schema[alike[0].getFeaturesCol()])
-            for variant in alike:
-                variant._check_width(width or 0)
-            reader = alike[0]._reader(frame.schema, width, weighted=True)
-            with explain_no_rows(reader.weight), reader.dataset(frame).persist() as data:
-                fits = [partial(variant._cluster, width=width or 0) for variant in alike]
-                found = (
-                    in_lockstep(data, fits) if data.remote and len(fits) > 1 else [fit(data) for fit in fits]
-                )
-            models |= {id(variant): variant._finish(frame, *each) for variant, each in zip(alike, found)}
-        return [models[id(variant)] for variant in variants]
+        return by_group(variants, type(self)._input_key, lambda alike: alike[0]._fit_alike(frame, alike))
+
+    def _input_key(self) -> Hashable:
+        return self._is_cosine(), *self._reads()
+
+    def _fit_alike(self, frame: Frame, alike: Sequence[Self]) -> list[M]:
+        width = frame.width(frame.schema[self.getFeaturesCol()])
+        for variant in alike:
+            variant._check_width(width or 0)
+        reader = self._reader(frame.schema, width, weighted=True)
+        with explain_no_rows(reader.weight), reader.dataset(frame).persist() as data:
+            fits = [partial(variant._cluster, width=width or 0) for variant in alike]
+            found = in_lockstep(data, fits) if data.remote and len(fits) > 1 else [fit(data) for fit in fits]
+        return [variant._finish(frame, *each) for variant, each in zip(alike, found)]
 
     def _finish(self, frame: Frame, model: Any, iterations: int, settled: bool) -> M:
         if not settled:

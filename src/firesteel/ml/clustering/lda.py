@@ -14,6 +14,7 @@ from firesteel.engine import Frame
 from firesteel.ml.clustering.lda_graph import OnCluster
 from firesteel.ml.clustering.lda_model import DistributedLDAModel, LDAModel, LocalLDAModel
 from firesteel.ml.clustering.lda_params import _LDAParams
+from firesteel.ml.leakage.kinds import STATISTICS
 from firesteel.ml.stage import Learner
 
 _TABLES = 6  # of terms by topics, that a fit holds at once
@@ -21,6 +22,8 @@ _TABLES = 6  # of terms by topics, that a fit holds at once
 
 class LDA(Learner[LDAModel], _LDAParams):
     """Latent Dirichlet allocation: finds `k` topics, of which each document is a mix."""
+
+    _leak_kind = STATISTICS
 
     def _check(self, schema: Schema) -> None:
         self._reader(schema)

@@ -21,6 +21,7 @@ from firesteel.engine import Frame
 from firesteel.ml import columns
 from firesteel.ml.feature.pairs import HasColumnPairs
 from firesteel.ml.feature.sql_transformer import adding
+from firesteel.ml.leakage.kinds import STATISTICS
 from firesteel.ml.model_frames import frame_property
 from firesteel.ml.param import Param, TypeConverters, one_of, param
 from firesteel.ml.param.declaration import ADDITION
@@ -126,6 +127,8 @@ class ImputerModel(RowModel, _ImputerParams):
 
 class Imputer(OnePassLearner[ImputerModel], _ImputerParams):
     """Learns each column's mean, exact lower median, or least most frequent value."""
+
+    _leak_kind = STATISTICS
 
     def _check(self, schema: Schema) -> None:
         self._outline(schema)

@@ -23,22 +23,12 @@ STAKES = {
     SCALER: "A scaler inflates the score hardly at all.",
 }
 
-# Any other transformer learns only a vocabulary or a width, or is made of stages that speak for themselves.
-_NAMES = {
-    ENCODER: "TargetEncoder",
-    SELECTOR: "ChiSqSelector UnivariateFeatureSelector",
-    CALIBRATOR: "ProbabilityCalibrator",
-    SCALER: "MaxAbsScaler MinMaxScaler RobustScaler StandardScaler",
-    STATISTICS: "FrequencyEncoder IDF Imputer LDA PCA QuantileDiscretizer SVD Word2Vec "
-    "VarianceThresholdSelector",
-}
-_KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
-
 
 @cache
 def kind_of(estimator: type) -> str | None:
-    if named := [_KINDS[base.__name__] for base in estimator.__mro__ if base.__name__ in _KINDS]:
-        return named[0]
+    """None for one that learns only a vocabulary or a width, or whose own stages speak for it."""
+    if declared := getattr(estimator, "_leak_kind", None):
+        return declared
     if hasattr(estimator, "estimatorParamMaps"):
         return SEARCH
     if hasattr(estimator, "predictionCol"):

@@ -20,6 +20,7 @@ from firesteel.ml.recommendation.model import ALSModel, prediction_field
 from firesteel.ml.recommendation.params import _ALSParams
 from firesteel.ml.recommendation.tables import Table
 from firesteel.ml.stage import Learner
+from firesteel.ml.stage.grouping import by_group
 
 if TYPE_CHECKING:
     from firesteel.algorithms.als.training import Prepared
@@ -46,22 +47,18 @@ class ALS(Learner[ALSModel], _ALSParams):
         ratings = [columns.number_field(schema, name) for name in self._named_by("ratingCol")]
         return tuple(field.name for field in (*ids, *ratings))
 
-    def _learn(self, frame: Frame) -> ALSModel:
-        return self._fit_grid(frame, [self])[0]
-
     def _fit_grid(self, frame: Frame, variants: Sequence[Self]) -> list[ALSModel]:
         """Those that read the same columns share the grouped ratings."""
         from firesteel.algorithms.als.training import prepared
 
-        reads = [variant._columns(frame.schema) for variant in variants]
-        models: dict[int, ALSModel] = {}
+        def fit(alike: list[Self]) -> list[ALSModel]:
+            names = alike[0]._columns(frame.schema)
+            data = frame.dataset(names).map(partial(_read_ratings, names))
+            with prepared(data, max(each.getRank() for each in alike)) as ratings:
+                return [each._model(ratings, advance) for each in alike]
+
         with progress("ALS (iterations)", sum(variant.getMaxIter() for variant in variants)) as advance:
-            for names in dict.fromkeys(reads):
-                alike = {index: each for index, each in enumerate(variants) if reads[index] == names}
-                data = frame.dataset(names).map(partial(_read_ratings, names))
-                with prepared(data, max(each.getRank() for each in alike.values())) as ratings:
-                    models |= {index: each._model(ratings, advance) for index, each in alike.items()}
-        return [models[index] for index in range(len(variants))]
+            return by_group(variants, lambda each: each._columns(frame.schema), fit)
 
     def _model(self, ratings: "Prepared", advance: Callable[[int], None]) -> ALSModel:
         settings = Settings(

@@ -18,8 +18,9 @@ from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.engine import Frame
 from firesteel.ml.evaluation.outcomes import explain_no_rows
 from firesteel.ml.feature_notes import with_spread
-from firesteel.ml.linear import LinearLearner, by_group
+from firesteel.ml.linear import LinearLearner
 from firesteel.ml.predictor import M
+from firesteel.ml.stage.grouping import by_group
 
 NARROW = 512  # features whose products cost less than the passes of L-BFGS
 NORMAL_WIDTH = 4096  # up to which Spark solves the normal equations

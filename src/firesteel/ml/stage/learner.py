@@ -35,6 +35,7 @@ class Trained(Generic[M]):
 
 class Learner(Stage, Estimator[M]):
     _cross_fits: ClassVar[bool] = False  # whether its stand-in tells the rows apart by their keys
+    _leak_kind: ClassVar[str | None] = None  # one of `leakage.kinds`. A predictor or a search needs none.
 
     def _has_own_fit(self) -> bool:
         return type(self)._fit is not Learner._fit or type(self).fit is not Learner.fit
@@ -53,10 +54,11 @@ class Learner(Stage, Estimator[M]):
         return schema.with_fields(Field(n, pa.float64() if n in numbers else VECTOR) for n in self._writes())
 
     def _learn(self, frame: Frame) -> M:
+        """A subclass defines this, or `_fit_grid` if the points of a grid can share work."""
         raise NotImplementedError
 
     def _fit_grid(self, frame: Frame, variants: Sequence[Self]) -> Sequence[M]:
-        """A model for each copy of this stage, equal to what `_learn` gives. Override it to share work."""
+        """A model for each copy of this stage, equal to what that copy would learn alone."""
         return [variant._learn(frame) for variant in variants]
 
     def _train_grid(self, frame: Frame, variants: Sequence[Self]) -> Sequence[Trained[M]]:

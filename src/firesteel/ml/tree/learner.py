@@ -26,9 +26,6 @@ M = TypeVar("M", bound=TreesModel)
 class TreesLearner(Predictor[M], TreeParams):
     """What forests and boosting share. A subclass defines `_fit_grid`."""
 
-    def _learn(self, frame: Frame) -> M:
-        return self._fit_grid(frame, [self])[0]
-
     def _all_but(self, *ignored: str) -> str:
         """The parameters that shape the trees. Those that a model may still change do not, save its input."""
         shaping = {

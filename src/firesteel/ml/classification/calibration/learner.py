@@ -19,7 +19,7 @@ from firesteel.ml.classification.calibration.model import ProbabilityCalibratorM
 from firesteel.ml.classification.calibration.params import CalibratorParams
 from firesteel.ml.classification.calibration.step import Scored
 from firesteel.ml.evaluation.outcomes import counted_rows, explain_no_rows
-from firesteel.ml.linear import by_group
+from firesteel.ml.leakage.kinds import CALIBRATOR
 from firesteel.ml.pipeline.fitting import fit_recipes, train_recipes
 from firesteel.ml.pipeline.running import (
     apply_stages,
@@ -30,6 +30,7 @@ from firesteel.ml.pipeline.running import (
     outline,
 )
 from firesteel.ml.stage import Learner, Trained
+from firesteel.ml.stage.grouping import by_group
 from firesteel.ml.thresholds import check_threshold_count
 from firesteel.ml.util.foreign import copy_stage
 from firesteel.ml.util.portability import nested_stages
@@ -39,6 +40,8 @@ _MORE_ROWS = "Train on rows of every class; with few of one, set stratifyCol."
 
 class ProbabilityCalibrator(CalibratorParams, Learner[ProbabilityCalibratorModel], HasFolds):
     """Calibrates a classifier on its out-of-fold scores, or a fitted one on the rows that `fit` is given."""
+
+    _leak_kind = CALIBRATOR
 
     def _reads(self) -> list[str]:
         own = self._named_by("weightCol", "foldCol", "groupCol", "timeCol", "stratifyCol")
@@ -74,9 +77,6 @@ class ProbabilityCalibrator(CalibratorParams, Learner[ProbabilityCalibratorModel
         return after and after.with_fields(
             [Field(self._optional(self.probabilityCol) or "probability", VECTOR)]
         )
-
-    def _learn(self, frame: Frame) -> ProbabilityCalibratorModel:
-        return self._fit_grid(frame, [self])[0]
 
     def _fit_grid(self, frame: Frame, variants: Sequence[Self]) -> list[ProbabilityCalibratorModel]:
         return [each.model for each in self._train_grid(frame, variants)]

@@ -26,10 +26,10 @@ from firesteel.ml.classification.one_vs_rest.params import OneVsRestParams, quot
 from firesteel.ml.classification.svc import LinearSVC, LinearSVCModel
 from firesteel.ml.classification.trees import DecisionTreeClassificationModel
 from firesteel.ml.feature_notes import with_spread
-from firesteel.ml.linear import by_group
 from firesteel.ml.param.shared import HasParallelism
 from firesteel.ml.pipeline.running import is_ours
 from firesteel.ml.predictor import Classifier
+from firesteel.ml.stage.grouping import by_group
 from firesteel.ml.util.foreign import copy_stage
 
 _SUMMARY_NUMBERS = 1 << 22  # that the classes of one pass may return, since they share a task's memory
@@ -67,9 +67,6 @@ class OneVsRest(OneVsRestParams, Classifier[OneVsRestModel], HasParallelism):
             if inner.hasParam(name) and (value := self._optional(self.getParam(name))):
                 values[inner.getParam(name)] = value
         return copy_stage(inner, values)
-
-    def _learn(self, frame: Frame) -> OneVsRestModel:
-        return self._fit_grid(frame, [self])[0]
 
     def _fit_grid(self, frame: Frame, variants: Sequence[Self]) -> list[OneVsRestModel]:
         return by_group(variants, OneVsRest._sharing_key, lambda alike: alike[0]._fit_alike(frame, alike))

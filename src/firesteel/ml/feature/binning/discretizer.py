@@ -17,6 +17,7 @@ from firesteel.engine import Frame
 from firesteel.ml import columns
 from firesteel.ml.feature.binning.bucketizer import Bucketizer
 from firesteel.ml.feature.pairs import HasColumnPairs
+from firesteel.ml.leakage.kinds import STATISTICS
 from firesteel.ml.param import Param, Rule, TypeConverters, at_least, param
 from firesteel.ml.param.shared import HasHandleInvalid, HasRelativeError
 from firesteel.ml.stage import OnePass, OnePassLearner
@@ -24,6 +25,8 @@ from firesteel.ml.stage import OnePass, OnePassLearner
 
 class QuantileDiscretizer(OnePassLearner[Bucketizer], HasColumnPairs, HasHandleInvalid, HasRelativeError):
     """Learns a Bucketizer whose splits are exact quantiles. Tied splits merge, which leaves fewer buckets."""
+
+    _leak_kind = STATISTICS
 
     numBuckets: Param[int] = param(TypeConverters.toInt, "The most buckets.", default=2, valid=at_least(2))
     numBucketsArray: Param[list[int]] = param(

@@ -15,7 +15,7 @@ from firesteel.core.schema import VECTOR, Field, Schema
 from firesteel.ml import columns
 from firesteel.ml.feature.pairs import HasColumnPairs
 from firesteel.ml.feature.sql_transformer import adding
-from firesteel.ml.feature.vectors import VectorAssembler
+from firesteel.ml.feature.vectors.assembler import VectorAssembler
 from firesteel.ml.param import Param, Rule, TypeConverters, param
 from firesteel.ml.param.declaration import ADDITION
 from firesteel.ml.param.shared import HasHandleInvalid

@@ -12,6 +12,7 @@ from firesteel.ml import columns
 from firesteel.ml.feature.categories.counted import CountedModel, CountingLearner
 from firesteel.ml.feature.categories.known import Known
 from firesteel.ml.feature.categories.stock import lookup_stages
+from firesteel.ml.leakage.kinds import STATISTICS
 from firesteel.ml.param import Param, Params, TypeConverters, param
 
 
@@ -48,6 +49,7 @@ class FrequencyEncoderModel(CountedModel, _FrequencyParams):
 class FrequencyEncoder(CountingLearner[FrequencyEncoderModel], _FrequencyParams):
     """Counts each category's rows. Null and NaN together are one more category."""
 
+    _leak_kind = STATISTICS
     _output_type = pa.float64()
     _model_class = FrequencyEncoderModel
 

@@ -21,6 +21,7 @@ from firesteel.ml import columns
 from firesteel.ml.feature.categories.counted import tabulated
 from firesteel.ml.feature.categories.known import Known, category_field, read_categories
 from firesteel.ml.feature.categories.target_model import Means, TargetEncoderModel, TargetParams
+from firesteel.ml.leakage.kinds import ENCODER
 from firesteel.ml.param import Param, TypeConverters, between, param
 from firesteel.ml.param.declaration import ADDITION
 from firesteel.ml.stage import OnePass, OnePassLearner, RowTransformer, Trained, train_together
@@ -52,6 +53,7 @@ class _Folds:
 class TargetEncoder(OnePassLearner[TargetEncoderModel], TargetParams):
     """Learns each category's mean label. Later stages of a pipeline learn from means of the other folds."""
 
+    _leak_kind = ENCODER
     _cross_fits = True
 
     numFolds: Param[int] = param(

@@ -14,6 +14,7 @@ from firesteel.engine import Frame
 from firesteel.ml import columns
 from firesteel.ml.feature.neighbours.word2vec_model import Word2VecModel, _Word2VecParams
 from firesteel.ml.feature.text.inputs import read_documents, words_field
+from firesteel.ml.leakage.kinds import STATISTICS
 from firesteel.ml.stage import Learner
 
 _MOST_WORDS = 1 << 30
@@ -21,6 +22,8 @@ _MOST_WORDS = 1 << 30
 
 class Word2Vec(Learner[Word2VecModel], _Word2VecParams):
     """Learns word vectors by skip-gram with hierarchical softmax."""
+
+    _leak_kind = STATISTICS
 
     def _check(self, schema: Schema) -> None:
         words_field(schema, self.getInputCol())

@@ -23,7 +23,7 @@ from firesteel.ml.feature.recipes.recipe import Recipe, size_hints
 from firesteel.ml.feature.recipes.selecting import choose_columns, target_columns
 from firesteel.ml.feature.recipes.tidying import Renaming
 from firesteel.ml.feature.recipes.wiring import Chain, Step, schedules
-from firesteel.ml.feature.vectors import VectorAssembler
+from firesteel.ml.feature.vectors.assembler import VectorAssembler
 from firesteel.ml.param import Param, ParamMap, TypeConverters, param
 from firesteel.ml.param.shared import HasHandleInvalid, HasLabelCol, HasWeightCol
 from firesteel.ml.pipeline.fitting import train_recipes

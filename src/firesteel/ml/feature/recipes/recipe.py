@@ -13,7 +13,8 @@ from firesteel.core.schema import Field, Schema, is_vector
 from firesteel.engine import Frame
 from firesteel.ml import columns
 from firesteel.ml.feature.recipes.tidying import ColumnPruner, Renaming, VectorAttributeRewriter
-from firesteel.ml.feature.vectors import VectorAssembler, VectorSizeHint
+from firesteel.ml.feature.vectors.assembler import VectorAssembler
+from firesteel.ml.feature.vectors.size_hint import VectorSizeHint
 from firesteel.ml.leakage.kinds import fits_in
 from firesteel.ml.pipeline import PipelineModel
 from firesteel.ml.pipeline.running import apply_stages, columns_read, is_ours

@@ -11,7 +11,7 @@ from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema, is_number, is_vector
 from firesteel.engine import Frame
 from firesteel.ml import columns
-from firesteel.ml.feature.categories import StringIndexer, StringIndexerModel
+from firesteel.ml.feature.categories.string_indexer import StringIndexer, StringIndexerModel
 from firesteel.ml.feature.recipes.formula import Formula, ResolvedFormula
 from firesteel.ml.feature.recipes.recipe import Recipe, RecipeModel
 from firesteel.ml.feature.recipes.terms import TermStages

@@ -6,11 +6,13 @@ from typing import Any
 import pyarrow as pa
 
 from firesteel.engine import Frame
-from firesteel.ml.feature.categories import OneHotEncoder, StringIndexer
+from firesteel.ml.feature.categories.one_hot import OneHotEncoder
+from firesteel.ml.feature.categories.string_indexer import StringIndexer
 from firesteel.ml.feature.recipes.formula import ResolvedFormula
 from firesteel.ml.feature.recipes.recipe import Recipe, size_hints
 from firesteel.ml.feature.recipes.tidying import Renaming
-from firesteel.ml.feature.vectors import Interaction, VectorAssembler
+from firesteel.ml.feature.vectors.assembler import VectorAssembler
+from firesteel.ml.feature.vectors.interaction import Interaction
 from firesteel.ml.param.uids import new_uid
 from firesteel.ml.pipeline.fitting import fit_recipes
 from firesteel.ml.pipeline.running import apply_stages

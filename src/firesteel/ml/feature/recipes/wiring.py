@@ -8,10 +8,11 @@ import pyarrow as pa
 from firesteel.core.errors import FiresteelError, IllegalArgumentException, shown
 from firesteel.core.schema import Field, Schema, is_number, is_vector
 from firesteel.ml.columns import WrongType
-from firesteel.ml.feature.categories import OneHotEncoder, StringIndexer
+from firesteel.ml.feature.categories.one_hot import OneHotEncoder
+from firesteel.ml.feature.categories.string_indexer import StringIndexer
 from firesteel.ml.feature.imputer import Imputer
 from firesteel.ml.feature.recipes.tidying import Renaming
-from firesteel.ml.feature.vectors import VectorAssembler
+from firesteel.ml.feature.vectors.assembler import VectorAssembler
 from firesteel.ml.pipeline.fitting import shared_start
 from firesteel.ml.pipeline.running import is_estimator, is_ours, outline
 from firesteel.ml.stage import OnePassLearner

@@ -12,6 +12,7 @@ from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema
 from firesteel.core.vectors import DenseVector, SparseVector, Vector, vector_from_struct, vector_to_struct
 from firesteel.ml.feature.pairs import HasVectorPair, slots_of
+from firesteel.ml.leakage.kinds import SCALER
 from firesteel.ml.stage import OnePassLearner, RowModel
 from firesteel.store.folder import Folder
 
@@ -53,6 +54,8 @@ M = TypeVar("M", bound=ScalerModel)
 
 
 class Scaler(OnePassLearner[M], HasVectorPair):
+    _leak_kind = SCALER
+
     def _check(self, schema: Schema) -> None:
         self._source(schema)
 

@@ -19,6 +19,7 @@ from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema
 from firesteel.engine import Frame
 from firesteel.ml import columns
+from firesteel.ml.leakage.kinds import STATISTICS
 from firesteel.ml.param import Param, TypeConverters, above, param
 from firesteel.ml.param.shared import HasInputCol, HasOutputCol
 from firesteel.ml.stage import OnePass, OnePassLearner, RowModel
@@ -54,6 +55,7 @@ P = TypeVar("P", bound=ProjectionModel)
 
 
 class ProjectionLearner(OnePassLearner[P], _ProjectionParams):
+    _leak_kind = STATISTICS
     _centres: ClassVar[bool]
 
     def _model(self, components: Components) -> P:

@@ -13,6 +13,7 @@ from firesteel.core.schema import Schema
 from firesteel.engine import Frame
 from firesteel.ml.feature.selection.learner import Selector
 from firesteel.ml.feature.selection.selected import SelectorModel
+from firesteel.ml.leakage.kinds import SELECTOR
 from firesteel.ml.param import Param, TypeConverters, at_least, between, one_of, param
 from firesteel.ml.param.shared import HasFeaturesCol, HasLabelCol, HasOutputCol
 from firesteel.ml.stage import OnePass
@@ -57,6 +58,8 @@ class ChiSqSelectorModel(SelectorModel, _ChiSqParams):
 class ChiSqSelector(Selector[Significance, ChiSqSelectorModel], _ChiSqParams):
     """Selects categorical slots by a chi-squared test. `selectorType` names the parameter that decides."""
 
+    _leak_kind = SELECTOR
+
     def _investigate(self, frame: Frame) -> OnePass[Any, Significance]:
         return _chi_square(frame, self.getFeaturesCol(), self.getLabelCol())
 
@@ -85,6 +88,8 @@ class UnivariateFeatureSelectorModel(SelectorModel, _UnivariateParams):
 
 class UnivariateFeatureSelector(Selector[Significance, UnivariateFeatureSelectorModel], _UnivariateParams):
     """Selects slots by a chi-squared test, ANOVA or a regression F-test, as the two types decide."""
+
+    _leak_kind = SELECTOR
 
     def _threshold(self) -> float:
         given = self._optional(self.selectionThreshold)

@@ -7,6 +7,7 @@ from firesteel.algorithms.wide_moments import RunningMoments
 from firesteel.engine import Frame
 from firesteel.ml.feature.selection.learner import Selector
 from firesteel.ml.feature.selection.selected import SelectorModel
+from firesteel.ml.leakage.kinds import STATISTICS
 from firesteel.ml.param import Param, TypeConverters, at_least, param
 from firesteel.ml.param.shared import HasFeaturesCol, HasOutputCol
 from firesteel.ml.stage import OnePass
@@ -28,6 +29,8 @@ class VarianceThresholdSelectorModel(SelectorModel, _VarianceParams):
 
 class VarianceThresholdSelector(Selector[Moments, VarianceThresholdSelectorModel], _VarianceParams):
     """Selects slots by their variance. By default, it drops the constant ones."""
+
+    _leak_kind = STATISTICS
 
     def _investigate(self, frame: Frame) -> OnePass[RunningMoments, Moments]:
         source = frame.schema[self.getFeaturesCol()]

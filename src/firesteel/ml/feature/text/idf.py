@@ -18,6 +18,7 @@ from firesteel.core.vectors import DenseVector, vector_from_struct, vector_to_st
 from firesteel.engine import Frame
 from firesteel.ml import columns
 from firesteel.ml.feature.pairs import HasVectorPair, slots_of
+from firesteel.ml.leakage.kinds import STATISTICS
 from firesteel.ml.param import Param, TypeConverters, at_least, param
 from firesteel.ml.stage import OnePass, OnePassLearner, RowModel
 from firesteel.store.folder import Folder
@@ -73,6 +74,8 @@ class IDFModel(RowModel, _IDFParams):
 
 class IDF(OnePassLearner[IDFModel], _IDFParams):
     """Learns the weight log((documents + 1) / (documents in which the slot is above zero + 1))."""
+
+    _leak_kind = STATISTICS
 
     def _check(self, schema: Schema) -> None:
         self._source(schema)
