@@ -1,7 +1,7 @@
 """The small matrices that users see, such as a model's coefficients. For vector columns, see `matrix`."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -54,6 +54,11 @@ class DenseMatrix(Matrix):
             raise IllegalArgumentException(
                 f"a {numRows} x {numCols} matrix needs {numRows * numCols} values, not {len(self.values)}."
             )
+
+    @classmethod
+    def _of(cls, cells: Array, *, by_row: bool = False) -> Self:
+        """A copy of a two-dimensional array."""
+        return cls(len(cells), cells.shape[1], cells.flatten("C" if by_row else "F"), by_row)
 
     def toArray(self) -> Array:
         stored = self.values.reshape(self._stored_shape)

@@ -1,4 +1,4 @@
-"""Values as Spark's cast to string spells them."""
+"""Values as Spark's cast to string spells them, and names as its SQL does."""
 
 import itertools
 import math
@@ -65,3 +65,8 @@ def value_at(values: pa.Array, row: int) -> Any:
         return values[row].as_py()
     except UnicodeDecodeError as error:
         return error.object
+
+
+def backticked(name: str) -> str:
+    """A name as Spark's SQL quotes it."""
+    return "`" + name.replace("`", "``") + "`"

@@ -12,7 +12,6 @@ from firesteel.core.errors import EmptyData, IllegalArgumentException
 from firesteel.core.memory import memory_budget
 from firesteel.core.schema import Field, Schema
 from firesteel.core.sessions import live_session
-from firesteel.engine import open_frame
 from firesteel.engine.embedded import LocalSource
 from firesteel.engine.frame import Frame, Source
 from firesteel.engine.local import LocalDataset
@@ -134,7 +133,9 @@ def session_tasks() -> Dataset[Any]:
     """No blocks, to run `tasks` on: on Spark if this process has a session, and otherwise on threads."""
     if not (spark := live_session()):
         return LocalDataset(list)
-    return open_frame(spark.range(0)).dataset([])
+    from firesteel.engine.spark import derived
+
+    return derived.no_blocks(spark)
 
 
 def frame_beside(frame: Frame, table: pa.Table) -> Any:

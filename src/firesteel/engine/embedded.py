@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +28,8 @@ R = TypeVar("R")
 
 class LocalSource(ABC):
     """A frame on this machine. Its keys are always fixed, and one pass already uses every thread."""
+
+    is_table: ClassVar[bool] = False
 
     @cached_property
     def tally(self) -> Tally:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import pyarrow as pa
 
@@ -23,6 +23,10 @@ R = TypeVar("R")
 
 class Source(Protocol):
     """A user's frame on its engine."""
+
+    is_table: ClassVar[
+        bool
+    ]  # whether the user's kind is held in memory, as pandas' is, and is no lazy DataFrame
 
     @property
     def schema(self) -> Schema: ...
@@ -85,7 +89,11 @@ class Frame:
     def native(self) -> Any:
         """The kind of frame that the user passed."""
         result = self.source.apply(self.operations, self.schema)
-        return with_one_spelling(result, self.schema.names, len(self.source.schema))
+        return (
+            result
+            if self.source.is_table
+            else with_one_spelling(result, self.schema.names, len(self.source.schema))
+        )
 
     def dataset(self, columns: Iterable[str]) -> Dataset[Block]:
         """Blocks of these columns, named exactly as in the schema. Nothing else is read or computed."""

@@ -5,9 +5,7 @@ from typing import Any
 
 
 def with_one_spelling(frame: Any, names: Sequence[str], given: int) -> Any:
-    """The first `given` of the frame's columns were there before. A table, such as pandas', keeps all."""
-    if not hasattr(type(frame), "toDF"):
-        return frame
+    """The first `given` of the frame's columns were there before."""
     places: dict[str, int] = {}
     kept: list[int] = []
     for index, name in enumerate(names):

@@ -28,6 +28,7 @@ _NUMBER_ROWS = Operation((), (_POSITION,), lambda block: block.with_columns({_PO
 
 
 class TableSource(LocalSource):
+    is_table = True
     has_index = False
 
     def __init__(self, data: Any) -> None:
@@ -103,6 +104,7 @@ class TableSource(LocalSource):
 class _Queried(EmbeddedSource):
     """A table after SQL, which goes back to the user as the kind that it came as."""
 
+    is_table = True
     origin: TableSource
 
     def apply(self, operations: Sequence[Operation], schema: Schema) -> Any:

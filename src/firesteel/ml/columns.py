@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
 
 from firesteel.core.arrays import Array
 from firesteel.core.block import Block
-from firesteel.core.errors import FiresteelError, IllegalArgumentException, shown
+from firesteel.core.errors import FiresteelError, IllegalArgumentException, blame, shown
 from firesteel.core.matrix import Matrix
 from firesteel.core.room import MAX_SLOTS
 from firesteel.core.schema import Field, Schema, is_number, is_vector
 from firesteel.core.spark_schema import type_name
-from firesteel.engine import Frame
+from firesteel.core.threads import one_blas_thread
+from firesteel.engine import Frame, open_frame
 
 MAX_CLASSES = 100_000
 FILL_OR_DROP = "Fill such values with Imputer, or drop those rows."
@@ -46,6 +47,13 @@ def examples_from(frame: Frame) -> Iterator[None]:
             with suppress(FiresteelError):
                 error.add_example(frame.first(error.field.name))
         raise
+
+
+@contextmanager
+def reading(dataset: Any, stage: type) -> Iterator[Frame]:
+    """For a method other than `fit` and `transform` that makes passes over a user's frame."""
+    with blame(stage.__name__), examples_from(frame := open_frame(dataset)), one_blas_thread():
+        yield frame
 
 
 def number_field(schema: Schema, name: str) -> Field:

@@ -83,7 +83,7 @@ class MachineModel(MachineParams, PredictionModel):
     @classmethod
     def _of(cls, machine: Machine, linear: bool) -> Self:
         weights = DenseVector(machine.linear) if linear else SparseVector(len(machine.linear), [], [])
-        return cls(machine.intercept, weights, _by_row(machine.factors))
+        return cls(machine.intercept, weights, matrices.DenseMatrix._of(machine.factors, by_row=True))
 
     @property
     def intercept(self) -> float:
@@ -97,7 +97,7 @@ class MachineModel(MachineParams, PredictionModel):
     @property
     def factors(self) -> matrices.DenseMatrix:
         """A row for each feature."""
-        return _by_row(self._machine.factors)
+        return matrices.DenseMatrix._of(self._machine.factors, by_row=True)
 
     @property
     def numFeatures(self) -> int:
@@ -164,7 +164,3 @@ class MachineLearner(MachineParams, NetworkLearner[M]):
         from firesteel.algorithms.networks.machine import machine_job
 
         return machine_job(self._settings(), census, scaling, pool)
-
-
-def _by_row(values: Array) -> matrices.DenseMatrix:
-    return matrices.DenseMatrix(len(values), values.shape[1], values.flatten(), isTransposed=True)

@@ -11,6 +11,7 @@ from firesteel.core.vectors import as_vector, vector_to_struct
 from firesteel.engine import Frame, open_frame
 from firesteel.engine.embedded import LocalSource
 from firesteel.ml.columns import vector_field
+from firesteel.ml.util.foreign import inherits
 from firesteel.mllib.linalg import Vectors
 from firesteel.sql.rdd import RDD, one_partition
 from firesteel.sql.rdd.base import not_an_rdd
@@ -21,7 +22,7 @@ COLUMN = "rows"
 
 
 def is_rdd(rows: Any) -> bool:
-    return any(kind.__name__ == "RDD" for kind in type(rows).__mro__)
+    return inherits(type(rows), "RDD")
 
 
 def items_of(rdd: Any) -> list[Any]:

@@ -59,6 +59,8 @@ class Planned:
 class _NoRows:
     """A source that has only a schema. It becomes a DataFrame if SQL or a user's stage asks for one."""
 
+    is_table = False
+
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self.slots = {field.name: field for field in schema}

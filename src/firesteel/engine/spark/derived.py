@@ -11,6 +11,7 @@ from pyspark.sql.types import StructField, StructType
 from firesteel.core.block import Block, table_blocks
 from firesteel.core.schema import Field
 from firesteel.core.spark_schema import schema_from_arrow, schema_to_json
+from firesteel.core.text import backticked
 from firesteel.engine.derived import Expand, made_fields
 from firesteel.engine.spark import worker
 from firesteel.engine.spark.dataset import SparkDataset
@@ -30,13 +31,17 @@ def expanded_frame(data: Any, expand: Expand, fields: Sequence[Field]) -> Any:
 def with_lookup(frame: Any, key: str, table: Any, name: str) -> Any:
     """Add the second column of the table's row whose first column is the key, or null."""
     found = table.toDF(known := f"{name}_key", name)
-    wanted = F.expr(f"try_cast(`{key.replace('`', '``')}` AS long)")
+    wanted = F.expr(f"try_cast({backticked(key)} AS long)")
     return frame.join(found, wanted == found[known], "left").drop(known)
 
 
 def frame_like(frame: Any, blocks: Sequence[Block]) -> Any:
     """The blocks as a frame with this one's schema."""
     return _from_blocks(frame.source.frame.sparkSession, blocks, _schema_of(frame))
+
+
+def no_blocks(session: Any) -> SparkDataset[Block]:
+    return SparkSource(session.range(0)).dataset([])
 
 
 def from_table(session: Any, table: pa.Table) -> Any:
@@ -54,7 +59,7 @@ def _schema_of(frame: Any) -> Any:
 
 
 def _from_blocks(session: Any, blocks: Sequence[Block], schema: Any) -> Any:
-    data = SparkSource(session.range(0)).dataset([]).tasks(lambda block: block, blocks)
+    data = no_blocks(session).tasks(lambda block: block, blocks)
     return _frame(data, lambda block, names: [block], schema)
 
 

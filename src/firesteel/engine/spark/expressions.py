@@ -20,6 +20,7 @@ from pyspark.sql.types import ArrayType, StructField, StructType
 from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema, is_vector
 from firesteel.core.spark_schema import schema_to_json
+from firesteel.core.text import backticked
 from firesteel.engine.spark import batches
 from firesteel.engine.spark.jobs import context_of
 from firesteel.engine.spark.shipping import shipped
@@ -28,7 +29,7 @@ _FEW_SLOTS, _FEW_CATEGORIES = 4, 256
 
 
 def column(name: str) -> Any:
-    return F.col("`" + name.replace("`", "``") + "`")
+    return F.col(backticked(name))
 
 
 def with_operations(frame: Any, schema: Schema, operations: Sequence[Operation], key: str | None) -> Any:

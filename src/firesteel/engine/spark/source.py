@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import pyarrow as pa
 from pyspark.sql import functions as F
@@ -34,6 +34,7 @@ class SparkSource:
     frame: Any
     keyed: Any = None  # the frame with a column of keys, once they must be the same in every reading
     tally: Tally = field(default_factory=Tally)
+    is_table: ClassVar[bool] = False
 
     @cached_property
     def _columns(self) -> tuple[Schema, Marks]:

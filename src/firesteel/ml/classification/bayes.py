@@ -78,12 +78,13 @@ class NaiveBayesModel(NaiveBayesParams, ClassificationModel):
     @property
     def theta(self) -> DenseMatrix:
         """By class and feature: a log probability or, in a gaussian model, the mean."""
-        return _by_row(self._distributions.theta)
+        return DenseMatrix._of(self._distributions.theta, by_row=True)
 
     @property
     def sigma(self) -> DenseMatrix:
         """By class and feature, a gaussian model's variance. It is empty for the other kinds."""
-        return DenseMatrix(0, 0, []) if (sigma := self._distributions.sigma) is None else _by_row(sigma)
+        sigma = self._distributions.sigma
+        return DenseMatrix(0, 0, []) if sigma is None else DenseMatrix._of(sigma, by_row=True)
 
     def __repr__(self) -> str:
         sizes = f"numClasses={self.numClasses}, numFeatures={self.numFeatures}"
@@ -128,10 +129,6 @@ class NaiveBayesModel(NaiveBayesParams, ClassificationModel):
         if not 0 < len(pi) == len(theta) or sigma.shape not in ((0, 0), theta.shape):
             raise ValueError("its pi, theta and sigma differ in size")
         return cls(Distributions(pi, theta, sigma if len(sigma) else None))
-
-
-def _by_row(values: Array) -> DenseMatrix:
-    return DenseMatrix(len(values), values.shape[1], values.flatten(), isTransposed=True)
 
 
 class NaiveBayes(NaiveBayesParams, Classifier[NaiveBayesModel]):

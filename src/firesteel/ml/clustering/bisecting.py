@@ -9,13 +9,12 @@ from firesteel.algorithms.clustering.points import Points
 from firesteel.algorithms.clustering.tree import Tree
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
-from firesteel.core.errors import EmptyData, blame
-from firesteel.engine import open_frame
+from firesteel.core.errors import EmptyData
 from firesteel.ml.clustering import storage
 from firesteel.ml.clustering.base import Clusterer, ClusteringParams
 from firesteel.ml.clustering.kmeans import CentresModel
 from firesteel.ml.clustering.summary import BisectingKMeansSummary
-from firesteel.ml.columns import examples_from
+from firesteel.ml.columns import reading
 from firesteel.ml.param import Param, TypeConverters, above, at_least, param
 from firesteel.ml.param.shared import HasDistanceMeasure, HasMaxIter
 from firesteel.ml.summary import HasSummary
@@ -49,7 +48,7 @@ class BisectingKMeansModel(BisectingKMeansParams, CentresModel, HasSummary[Bisec
 
     def computeCost(self, dataset: Any) -> float:
         """The sum of squared distances, or of cosine distances, from these rows to their centres."""
-        with blame(type(self).__name__), examples_from(frame := open_frame(dataset)), suppress(EmptyData):
+        with reading(dataset, type(self)) as frame, suppress(EmptyData):
             return self._measure(frame, weighted=False)
         return 0.0
 

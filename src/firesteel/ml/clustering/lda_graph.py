@@ -15,9 +15,9 @@ from firesteel.algorithms.topics.starts import GAMMA_SHAPE
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.groups import Sparse
-from firesteel.core.matrix import Matrix
 from firesteel.core.memory import check_fits
-from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
+from firesteel.core.vector_columns import matrix_from_arrow
+from firesteel.ml.clustering.storage import vectors
 from firesteel.store.folder import Folder
 
 
@@ -61,7 +61,7 @@ def write(folder: Folder, topics: Topics, graph: Iterable[Assigned]) -> None:
         edges.append(pa.table({**ends, "tokenCounts": documents.values}))
         first += documents.rows
     tables = {
-        "globalTopicTotals": pa.table({"globalTopicTotals": _vectors(topics.counts.sum(axis=0)[None])}),
+        "globalTopicTotals": pa.table({"globalTopicTotals": vectors(topics.counts.sum(axis=0)[None])}),
         "topicCounts": pa.concat_tables(filter(None, vertices)),
         "tokenCounts": pa.concat_tables(edges),
     }
@@ -81,12 +81,8 @@ def write(folder: Folder, topics: Topics, graph: Iterable[Assigned]) -> None:
     )
 
 
-def _vectors(rows: Array) -> pa.Array:
-    return matrix_to_arrow(Matrix.from_dense(rows))
-
-
 def _vertices(ids: Array, words: Array) -> pa.Table | None:
-    return pa.table({"id": ids, "topicWeights": _vectors(words)}) if len(ids) else None
+    return pa.table({"id": ids, "topicWeights": vectors(words)}) if len(ids) else None
 
 
 def read(folder: Folder) -> tuple[Topics, list[Assigned]]:

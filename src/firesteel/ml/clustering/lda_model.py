@@ -18,9 +18,8 @@ from firesteel.core.matrices import DenseMatrix, matrix_from_struct, matrix_to_s
 from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
 from firesteel.core.schema import MATRIX, VECTOR, Field, Schema, list_of
-from firesteel.core.threads import one_blas_thread, parallel_map
+from firesteel.core.threads import parallel_map
 from firesteel.core.vectors import DenseVector, vector_from_struct, vector_to_struct
-from firesteel.engine import open_frame
 from firesteel.ml import columns
 from firesteel.ml.clustering import lda_graph
 from firesteel.ml.clustering.lda_params import _LDAParams
@@ -54,8 +53,7 @@ class LDAModel(RowModel, _LDAParams):
 
     def topicsMatrix(self) -> DenseMatrix:
         """A row for each term and a column for each topic. The columns do not sum to 1."""
-        counts = self._topics.counts
-        return DenseMatrix(len(counts), counts.shape[1], counts.flatten("F"))
+        return DenseMatrix._of(self._topics.counts)
 
     def estimatedDocConcentration(self) -> DenseVector:
         """The prior on a document's topics, as it was given or learned."""
@@ -86,11 +84,7 @@ class LDAModel(RowModel, _LDAParams):
     def _bound(self, dataset: Any, *, per_word: bool) -> float:
         from firesteel.algorithms.topics.scoring import likelihood_bound
 
-        with (
-            blame(type(self).__name__),
-            columns.examples_from(frame := open_frame(dataset)),
-            one_blas_thread(),
-        ):
+        with columns.reading(dataset, type(self)) as frame:
             read = self._reader(frame.schema, self.vocabSize())
             if not (self._topics.term_prior and self._topics.document_prior.all()):
                 raise NotAvailable(

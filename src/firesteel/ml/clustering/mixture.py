@@ -17,9 +17,7 @@ from firesteel.core.matrices import DenseMatrix, matrix_from_struct, matrix_to_s
 from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
 from firesteel.core.schema import MATRIX, VECTOR, Field, Schema
-from firesteel.core.sessions import live_session
 from firesteel.core.vectors import DenseVector, vector_from_struct
-from firesteel.engine import open_frame
 from firesteel.ml import columns
 from firesteel.ml.clustering import storage
 from firesteel.ml.clustering.base import Clusterer, ClusteringModel, ClusteringParams
@@ -64,21 +62,18 @@ class GaussianMixtureModel(GaussianMixtureParams, ClusteringModel, HasSummary[Ga
     @property
     def gaussians(self) -> list[MultivariateGaussian]:
         return [
-            MultivariateGaussian(
-                DenseVector(mean.copy()), DenseMatrix(len(mean), len(mean), cov.flatten("F"))
-            )
+            MultivariateGaussian(DenseVector(mean.copy()), DenseMatrix._of(cov))
             for mean, cov in zip(self._mixture.means, self._mixture.covariances)
         ]
 
     @frame_property
     def gaussiansDF(self) -> Any:
         """Columns mean and cov, with a row for each component. It is a Spark frame if Spark is running."""
-        table = pa.table({"mean": storage.vectors(self._mixture.means), "cov": self._covariances()})
-        if session := live_session():
-            return open_frame(session.range(0)).source.from_table(table)
-        from firesteel.sql.session import from_table
+        from firesteel.engine.derived import session_frame
 
-        return from_table(table)
+        return session_frame(
+            pa.table({"mean": storage.vectors(self._mixture.means), "cov": self._covariances()})
+        )
 
     def _covariances(self) -> pa.Array:
         return pa.array([matrix_to_struct(each.cov) for each in self.gaussians], MATRIX)

@@ -8,10 +8,9 @@ import pyarrow as pa
 
 from firesteel.core.arrays import Array
 from firesteel.core.block import Block
-from firesteel.core.errors import ConvergenceWarning, IllegalArgumentException, blame, shown
+from firesteel.core.errors import ConvergenceWarning, IllegalArgumentException, shown
 from firesteel.core.schema import Schema, is_number
-from firesteel.core.threads import one_blas_thread
-from firesteel.engine import Frame, open_frame
+from firesteel.engine import Frame
 from firesteel.engine.derived import frame_beside
 from firesteel.engine.local import LocalDataset
 from firesteel.ml import columns
@@ -46,11 +45,7 @@ class PowerIterationClustering(Stage, HasMaxIter, HasWeightCol):
         """A frame of the given kind, with the `id` and the `cluster` of each vertex."""
         from firesteel.algorithms.clustering.power_iteration import clusters_of
 
-        with (
-            blame(type(self).__name__),
-            columns.examples_from(frame := open_frame(dataset)),
-            one_blas_thread(),
-        ):
+        with columns.reading(dataset, type(self)) as frame:
             embedding, k = self._embed(frame), self.getK()
             labels = clusters_of(embedding, k, lambda points: LocalDataset(lambda: [points]))
         if (found := labels.max() + 1) < k:

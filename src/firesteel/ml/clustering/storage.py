@@ -9,6 +9,7 @@ from firesteel.algorithms.clustering.centres import Centres, squares
 from firesteel.algorithms.clustering.tree import Tree
 from firesteel.core.arrays import Array
 from firesteel.core.matrix import Matrix
+from firesteel.core.schema import list_of
 from firesteel.core.vector_columns import matrix_from_arrow, matrix_to_arrow
 from firesteel.store.folder import Folder
 
@@ -41,7 +42,7 @@ def save_tree(folder: Folder, tree: Tree, cosine: bool) -> None:
         "norm": np.sqrt(squares(tree.centres.cells)),
         "cost": costs,
         "height": heights,
-        "children": pa.array(children, pa.list_(pa.field("element", pa.int32(), nullable=False))),
+        "children": pa.array(children, list_of(pa.int32())),
     }
     folder.write_table(pa.table(table), mllib=True)
     folder.write_metadata(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from firesteel.core.errors import blame
+from firesteel.core.text import backticked
 from firesteel.engine import Frame
 from firesteel.ml.clustering.base import ClusteringModel
 from firesteel.ml.summary import Summary
@@ -24,8 +25,7 @@ class ClusteringSummary(Summary[ClusteringModel]):
             return self._model._measure(self._input, weighted=True)
 
     def _only(self, name: str) -> Any:
-        quoted = name.replace("`", "``")
-        return self._scored.query(f"SELECT `{quoted}` FROM __THIS__").native()
+        return self._scored.query(f"SELECT {backticked(name)} FROM __THIS__").native()
 
     @property
     def featuresCol(self) -> str:

@@ -5,11 +5,11 @@ from typing import Any
 from firesteel.algorithms.patterns.lists import sequences
 from firesteel.algorithms.patterns.mining import frequent_patterns
 from firesteel.engine.derived import frame_beside
+from firesteel.ml.columns import reading
 from firesteel.ml.fpm.columns import SEQUENCES, rows_of, with_frequencies
 from firesteel.ml.param import Param, TypeConverters, above, between, param
 from firesteel.ml.param.shared import NO_EFFECT
 from firesteel.ml.stage import Stage
-from firesteel.ml.stat.results import reading
 
 
 class PrefixSpan(Stage):

@@ -21,9 +21,9 @@ from firesteel.ml import columns
 from firesteel.ml.inspection.compared import Comparison
 from firesteel.ml.inspection.pairing import ROW_ID, Blocks, Pair, numbered, paired
 from firesteel.ml.inspection.parts import Parts, named_by, parts_of
-from firesteel.ml.inspection.trials import Held, as_block, check_count, check_evaluator
+from firesteel.ml.inspection.trials import Held, as_block, check_evaluator
 from firesteel.ml.param import Rule, TypeConverters
-from firesteel.ml.param.arguments import argument
+from firesteel.ml.param.arguments import argument, check_count
 from firesteel.ml.pipeline.running import apply_stages, check_stages, is_ours, measure
 from firesteel.ml.predictor import RANK_BY
 

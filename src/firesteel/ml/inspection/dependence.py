@@ -18,7 +18,8 @@ from firesteel.engine import Frame, open_frame
 from firesteel.ml import columns
 from firesteel.ml.inspection.features import features_of, traced_inputs
 from firesteel.ml.inspection.parts import Parts, named_by, parts_of
-from firesteel.ml.inspection.trials import Input, Trials, check_count
+from firesteel.ml.inspection.trials import Input, Trials
+from firesteel.ml.param.arguments import check_count
 from firesteel.ml.table import Table
 from firesteel.sql.tables import to_python
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.ml.pipeline.running import is_estimator
+from firesteel.ml.util.foreign import inherits
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _flattened(model: Any, search: Any) -> Iterator[tuple[Any, Any]]:
     elif hasattr(model, "_unwrapped"):  # a calibrator
         inner = parts_of(model.getClassifier()).search
         yield from ((stage, search or inner) for stage in model._unwrapped())
-    elif any(kind.__name__ == "PipelineModel" for kind in type(model).__mro__):  # ours or PySpark's
+    elif inherits(type(model), "PipelineModel"):  # ours or PySpark's
         for stage in model.stages:
             yield from _flattened(stage, search) if hasattr(stage, "uid") else [(stage, search)]
     else:

@@ -12,7 +12,8 @@ from firesteel.core.schema import is_vector
 from firesteel.engine import Frame, open_frame
 from firesteel.ml.inspection.features import features_of, grouped, traced_inputs
 from firesteel.ml.inspection.parts import Parts, named_by, parts_of
-from firesteel.ml.inspection.trials import Input, Trials, check_count, check_evaluator
+from firesteel.ml.inspection.trials import Input, Trials, check_evaluator
+from firesteel.ml.param.arguments import check_count
 from firesteel.ml.pipeline.running import measure
 from firesteel.ml.table import Table
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from firesteel.ml.inspection import additive
 from firesteel.ml.inspection.contribution_columns import Shares, every_name, largest_few
 from firesteel.ml.inspection.features import features_of
 from firesteel.ml.inspection.parts import parts_of
+from firesteel.ml.param.arguments import check_count
 from firesteel.ml.pipeline.running import apply_stages
 
 _NAME = "contributions"
@@ -80,8 +80,8 @@ def contributions(
 def _check_options(by_column: Any, top: Any, prefix: Any) -> None:
     if not isinstance(by_column, bool | np.bool_):
         raise IllegalArgumentException(f"byColumn is {shown(by_column)}. Pass True or False.")
-    if top is not None and (isinstance(top, bool) or not isinstance(top, Integral) or top < 1):
-        raise IllegalArgumentException(f"top is {shown(top)}. Pass a whole number of 1 or more.")
+    if top is not None:
+        check_count("top", top, 1)
     if not isinstance(prefix, str):
         raise IllegalArgumentException(f"prefix is {shown(prefix)}. Pass a text.")
 
@@ -136,4 +136,4 @@ def _mean(learner: Any, frame: Frame, chosen: bool) -> Array:
 def _without(frame: Frame, names: set[str]) -> Any:
     """A table is built from the schema. A lazy frame has every output, and never computes a dropped one."""
     result = replace(frame, schema=Schema(each for each in frame.schema if each.name not in names)).native()
-    return result.drop(*names) if names and hasattr(type(result), "sparkSession") else result
+    return result.drop(*names) if names and not frame.source.is_table else result

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,6 +22,7 @@ from firesteel.engine.local import LocalDataset
 from firesteel.engine.tables import ArrowSource
 from firesteel.ml.inspection.features import traced_inputs
 from firesteel.ml.inspection.parts import Parts
+from firesteel.ml.param.arguments import check_count
 from firesteel.ml.pipeline.running import apply_stages, columns_read, is_ours
 from firesteel.ml.stage import RowTransformer
 
@@ -134,11 +134,6 @@ class Trials:
 
 def _fuse(stages: Sequence[Any]) -> bool:
     return all(isinstance(stage, RowTransformer) and stage._is_row_wise() for stage in stages)
-
-
-def check_count(name: str, value: Any, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise IllegalArgumentException(f"{name} is {shown(value)}. Give a whole number of at least {least}.")
 
 
 def check_evaluator(evaluator: Any) -> None:

@@ -108,7 +108,7 @@ class FrameTransformer(Stage, Transformer):
 
     def _transform(self, dataset: Any) -> Any:
         frame = open_frame(dataset)
-        if hasattr(frame.source, "past"):  # A table may go on to another library's learner.
+        if frame.source.is_table:  # A table may go on to another library's learner.
             check_own_labels(self, frame)
         return self._apply(frame).native()
 

@@ -13,8 +13,9 @@ from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.matrix import Matrix
 from firesteel.core.schema import MATRIX, Field
 from firesteel.ml import columns
+from firesteel.ml.columns import reading
 from firesteel.ml.stat import surveys
-from firesteel.ml.stat.results import reading, result
+from firesteel.ml.stat.results import result
 
 
 class Correlation:

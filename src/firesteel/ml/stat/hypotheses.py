@@ -15,8 +15,9 @@ from firesteel.core.matrix import Matrix
 from firesteel.core.schema import list_of
 from firesteel.core.vector_columns import matrix_to_arrow
 from firesteel.ml import columns
+from firesteel.ml.columns import reading
 from firesteel.ml.stat import surveys
-from firesteel.ml.stat.results import reading, result
+from firesteel.ml.stat.results import result
 
 
 class ChiSquareTest:

@@ -21,6 +21,7 @@ from firesteel.core.errors import FiresteelError, IllegalArgumentException, show
 from firesteel.core.schema import Field
 from firesteel.engine import Frame
 from firesteel.ml.pipeline.running import columns_picked, columns_read, is_ours
+from firesteel.ml.util.foreign import inherits
 from firesteel.ml.util.portability import nested_stages
 
 _PLUMBING = ("_paramMap", "_defaultParamMap", "_params", "_summary", "_fits", "_training")
@@ -139,7 +140,7 @@ def _settings(stage: Any) -> list[tuple[str, Any]]:
 
 def _state(stage: Any) -> list[tuple[str, Any]]:
     """An unfitted stage of MLlib is all in its parameters. A fitted one is not, and so cannot be spelled."""
-    is_fitted = any(base.__name__ == "Model" for base in type(stage).__mro__)
+    is_fitted = inherits(type(stage), "Model")
     hidden = (*_PLUMBING, "_input_kwargs", *(() if is_fitted else ("_java_obj",)))
     return sorted(pair for pair in vars(stage).items() if pair[0] not in hidden and not _is_param(pair[1]))
 

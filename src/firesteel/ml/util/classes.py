@@ -8,6 +8,7 @@ from firesteel.core.errors import StorageError, shown
 from firesteel.core.notebook import zeppelin_names
 from firesteel.core.sessions import live_session
 from firesteel.ml.param.declaration import ADDITION
+from firesteel.ml.util.foreign import inherits
 
 SPARK_PACKAGE = "org.apache.spark.ml"
 OUR_PACKAGE = "firesteel.ml"
@@ -37,7 +38,7 @@ def saved_name(kind: type) -> str:
 
 
 def _is_loadable(found: object) -> bool:
-    return isinstance(found, type) and any(base.__name__ == "MLReadable" for base in found.__mro__)
+    return isinstance(found, type) and inherits(found, "MLReadable")
 
 
 def saved_class(name: str, path: object) -> Any:

@@ -12,6 +12,11 @@ def is_pyspark(kind: type) -> bool:
     return next(bases, None) == "pyspark.ml.param"
 
 
+def inherits(kind: type, name: str) -> bool:
+    """From our class of that name, or from PySpark's."""
+    return any(base.__name__ == name for base in kind.__mro__)
+
+
 def copy_stage(stage: Any, extra: dict[Any, Any] | None) -> Any:
     """PySpark's `copy` refuses our keys. They are translated, not dropped, since it may hold our stages."""
     if not is_pyspark(type(stage)):

@@ -5,6 +5,7 @@ import re
 import zlib
 
 from firesteel.core.errors import StorageError, shown
+from firesteel.core.text import backticked
 
 # Spark replaces `${...}` and `__THIS__` before it parses, even between quotes. This finds a cut inside each.
 _REPLACED = re.compile(r"(?<=\$)(?=\{)|(?<=__TH)(?=IS__)")
@@ -16,7 +17,7 @@ def name(column: str) -> str:
             f"Spark's SQL cannot name the column {shown(column)}, since it replaces ${{...}} and __THIS__. "
             "Rename the column."
         )
-    return "`" + column.replace("`", "``") + "`"
+    return backticked(column)
 
 
 def text(value: str) -> str:

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from firesteel.core.history import History
 from firesteel.core.schema import Schema
+from firesteel.ml.util.foreign import inherits
 from firesteel.store.folder import Folder
 
 SIDE_FILE = "provenance/record.json"  # Spark reads only the folders that it knows.
@@ -52,8 +53,7 @@ def spine(model: Any) -> Iterator[Any]:
 
 
 def _is_model(stage: Any) -> bool:
-    """Ours or PySpark's."""
-    return any(kind.__name__ == "Model" for kind in type(stage).__mro__)
+    return inherits(type(stage), "Model")
 
 
 def note_of(model: Any) -> Note | None:

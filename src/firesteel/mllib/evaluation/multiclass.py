@@ -38,7 +38,7 @@ class MulticlassMetrics(Metrics, OverallRates):
     def confusionMatrix(self) -> DenseMatrix:
         """A row for each label, rising, and a column for each of them as a prediction."""
         cells = confusion_matrix(self._classes(), self._confusion.labels)
-        return DenseMatrix(len(cells), len(cells), cells.ravel("F"))
+        return DenseMatrix._of(cells)
 
     def precision(self, label: float) -> float:
         return self._of(label, self._confusion.precision)

@@ -89,20 +89,20 @@ class RowMatrix(DistributedMatrix):
         values = values[(values >= rCond * values[0]) & (values > 0)]
         right = found.directions[:, : len(values)]
         left = self._times(right / values) if computeU else None
-        return SingularValueDecomposition(left, DenseVector(values), _matrix(right))
+        return SingularValueDecomposition(left, DenseVector(values), DenseMatrix._of(right))
 
     def computePrincipalComponents(self, k: int) -> DenseMatrix:
         """A column for each, with the most variance first."""
-        return _matrix(self._components(k, centred=True).directions)
+        return DenseMatrix._of(self._components(k, centred=True).directions)
 
     def computeCovariance(self) -> DenseMatrix:
         with self._reading() as (_, source):
             surveys.check_two_rows((scatter := self._scatter()).rows, source)
-        return _matrix(scatter.products / (scatter.rows - 1))
+        return DenseMatrix._of(scatter.products / (scatter.rows - 1))
 
     def computeGramianMatrix(self) -> DenseMatrix:
         """The transpose times the matrix."""
-        return _matrix(gram(self._scatter()))
+        return DenseMatrix._of(gram(self._scatter()))
 
     def computeColumnSummaryStatistics(self) -> MultivariateStatisticalSummary:
         with self._reading() as (frame, source):
@@ -136,7 +136,3 @@ class RowMatrix(DistributedMatrix):
 
     columnSimilarities = refuser("RowMatrix.columnSimilarities", Lacking)
     tallSkinnyQR = refuser("RowMatrix.tallSkinnyQR", Lacking)
-
-
-def _matrix(cells: Array) -> DenseMatrix:
-    return DenseMatrix(len(cells), cells.shape[1], cells.flatten("F"))

@@ -18,11 +18,12 @@ from firesteel.core.errors import IllegalArgumentException
 from firesteel.core.operations import Operation
 from firesteel.core.progress import progress
 from firesteel.core.schema import Field, Schema
+from firesteel.core.text import backticked
 from firesteel.core.vectors import DenseVector
 from firesteel.engine import Frame, open_frame
 from firesteel.ml.classification.logistic import LogisticRegression
 from firesteel.ml.classification.one_vs_rest.model import OneVsRestModel
-from firesteel.ml.classification.one_vs_rest.params import OneVsRestParams, quoted
+from firesteel.ml.classification.one_vs_rest.params import OneVsRestParams
 from firesteel.ml.classification.svc import LinearSVC, LinearSVCModel
 from firesteel.ml.classification.trees import DecisionTreeClassificationModel
 from firesteel.ml.feature_notes import with_spread
@@ -114,15 +115,15 @@ class OneVsRest(OneVsRestParams, Classifier[OneVsRestModel], HasParallelism):
 
     def _fit_foreign(self, frame: Frame, alike: Sequence[Self]) -> ByClass:
         """In SQL, so that a classifier in the JVM need not wait for Python."""
-        names = ", ".join(dict.fromkeys(quoted(frame.schema[name].name) for name in self._reads()))
+        names = ", ".join(dict.fromkeys(backticked(frame.schema[name].name) for name in self._reads()))
         rows, source = frame.query(f"SELECT {names} FROM __THIS__").native(), frame.schema[self.getLabelCol()]
         with ExitStack() as kept:
             if hasattr(rows, "unpersist"):
                 kept.callback((rows := rows.persist()).unpersist)
 
             def fit(label: int) -> list[Any]:
-                name, is_own = _binary_name(label), f"CAST({quoted(source.name)} AS DOUBLE) = {label}"
-                statement = f"SELECT *, CAST({is_own} AS DOUBLE) AS {quoted(name)} FROM __THIS__"
+                name, is_own = _binary_name(label), f"CAST({backticked(source.name)} AS DOUBLE) = {label}"
+                statement = f"SELECT *, CAST({is_own} AS DOUBLE) AS {backticked(name)} FROM __THIS__"
                 labelled = open_frame(rows).query(statement).native()
                 return [each._inner(name).fit(labelled) for each in alike]
 

@@ -13,9 +13,10 @@ from firesteel.core.errors import IllegalArgumentException, NotAvailable, blame
 from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
 from firesteel.core.schema import VECTOR, Field, Schema
+from firesteel.core.text import backticked
 from firesteel.engine import Frame
 from firesteel.ml import columns
-from firesteel.ml.classification.one_vs_rest.params import OneVsRestParams, quoted
+from firesteel.ml.classification.one_vs_rest.params import OneVsRestParams
 from firesteel.ml.param import Param, ParamMap
 from firesteel.ml.pipeline.running import apply_stages, is_ours
 from firesteel.ml.predictor import ScoringModel
@@ -83,12 +84,14 @@ class OneVsRestModel(OneVsRestParams, ScoringModel):
             name = model.getOrDefault("rawPredictionCol") if model.hasParam("rawPredictionCol") else None
             frame = apply_stages([model], frame)
             found = columns.vector_field(frame.schema, name or "rawPrediction").name
-            kept = ", ".join(map(quoted, [*own, *scores]))
+            kept = ", ".join(map(backticked, [*own, *scores]))
             scores.append(f"{self.uid}_{label}")
-            frame = frame.query(f"SELECT {kept}, {quoted(found)} AS {quoted(scores[-1])} FROM __THIS__")
+            frame = frame.query(
+                f"SELECT {kept}, {backticked(found)} AS {backticked(scores[-1])} FROM __THIS__"
+            )
         steps = [(raw, Matrix.from_dense), (prediction, self._chooser())]
         operations = [_from_columns(scores, field, step) for field, step in steps if field]
-        wanted = ", ".join(map(quoted, [*own, *(each.outputs[0].name for each in operations)]))
+        wanted = ", ".join(map(backticked, [*own, *(each.outputs[0].name for each in operations)]))
         return frame.apply(operations).query(f"SELECT {wanted} FROM __THIS__")
 
     def _save_data(self, folder: Folder) -> Mapping[str, Any]:

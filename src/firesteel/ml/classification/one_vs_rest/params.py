@@ -15,10 +15,5 @@ def _to_classifier(value: Any) -> Any:
     return value
 
 
-def quoted(name: str) -> str:
-    """A column's name in SQL."""
-    return "`" + name.replace("`", "``") + "`"
-
-
 class OneVsRestParams(HoldsClassifier, PredictorParams, HasRawPredictionCol):
     classifier: Param[Any] = param(_to_classifier, "The classifier that tells one class from the rest.")

@@ -39,7 +39,7 @@ class ProjectionModel(RowModel, _ProjectionParams):
 
     def _directions(self) -> DenseMatrix:
         directions = self._components.directions
-        return DenseMatrix(len(directions), directions.shape[1], directions.flatten("F"))
+        return DenseMatrix._of(directions)
 
     def _operations(self, schema: Schema) -> list[Operation]:
         source, directions = columns.vector_field(schema, self.getInputCol()), self._components.directions

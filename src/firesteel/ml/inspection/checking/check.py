@@ -16,7 +16,7 @@ from firesteel.ml.inspection.checking.rehearsal import Rehearsal, rehearse
 from firesteel.ml.inspection.checking.samples import kind_of, sampled_drifts
 from firesteel.ml.inspection.features import input_columns
 from firesteel.ml.inspection.parts import Parts, parts_of
-from firesteel.ml.inspection.trials import check_count
+from firesteel.ml.param.arguments import check_count
 from firesteel.ml.pipeline.running import outline
 from firesteel.ml.table import Table
 
