@@ -54,7 +54,7 @@ def watch(command: Sequence[Any], settings: Mapping[str, str] = {}, cap: float =
         output.seek(0), log.seek(0)
         if child.returncode:
             raise subprocess.SubprocessError(f"{command} failed:\n{log.read()[-3000:]}")
-        return Result(seconds, peak, output.read().splitlines()[-1])
+        return Result(seconds, peak, "".join(output.read().splitlines()[-1:]))
 
 
 def measure(contender: str, work: str, table: str) -> Result:
