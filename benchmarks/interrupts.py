@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numba.core.compiler_lock import global_compiler_lock
 
 from benchmarks.stages import Library, Race, races
 from benchmarks.stages.clusters import blobs
@@ -48,22 +49,29 @@ class _Watched(threads._Worker):
         self._check()
         self._event, self._before = event, ""
 
-    abandoned = property(_check, _mark, _mark)
+    errand = property(_check, _mark, _mark)
+
+
+def _is_compiling() -> bool:
+    if is_free := global_compiler_lock._lock.acquire(blocking=False):
+        global_compiler_lock._lock.release()
+    return not is_free
 
 
 def stretches(work: Callable[[], Any], seconds: float) -> tuple[Stretch, Stretch]:
-    """Of the main thread and of workers. Work is interrupted after so many seconds of CPU time."""
-    start = last = time.perf_counter(), time.process_time()
+    """Of the main thread and of workers. Work is interrupted after so many CPU seconds, compiling aside."""
+    _, start = last = time.perf_counter(), time.process_time()
     longest, _Watched.longest, is_stopped = (0.0, ""), (0, ""), False
 
     def heard(_: int, frame: Any) -> None:
-        nonlocal last, longest, is_stopped
+        nonlocal start, last, longest, is_stopped
         now = time.perf_counter(), time.process_time()
         if (gap := min(now[0] - last[0], now[1] - last[1])) > longest[0]:  # A busy machine adds no CPU time.
             longest = gap, _place(frame)
         if not is_stopped:
+            start += (now[1] - last[1]) * _is_compiling()
             last = now
-            if is_stopped := now[1] - start[1] > seconds:
+            if is_stopped := now[1] - start > seconds:
                 raise KeyboardInterrupt
 
     signal.signal(signal.SIGALRM, heard)

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from functools import cache
 from itertools import chain, islice
@@ -19,8 +19,33 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+class _Errand:
+    """Work that one thread waits for, and others do. It is abandoned when the waiter leaves its `with`."""
+
+    def __init__(self) -> None:
+        self.is_abandoned = False
+        self.stoppers: list[Callable[[], None]] = []
+
+    def __enter__(self) -> "_Errand":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.is_abandoned = True
+        for stop in self.stoppers.copy():
+            with suppress(Exception):  # What it stops may just have ended.
+                stop()
+
+    def run(self, function: Callable[..., R], *arguments: Any) -> R:
+        _worker.errand = self
+        try:
+            stop_if_abandoned()
+            return function(*arguments)
+        finally:
+            del _worker.errand
+
+
 class _Worker(threading.local):
-    abandoned: threading.Event | None = None  # set once no one waits for what this thread is doing
+    errand: _Errand | None = None
 
 
 _worker = _Worker()
@@ -53,48 +78,49 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return
     pool = _pool(threads, os.getpid())
     running: deque[Future[R]] = deque()
-    abandoned = threading.Event()
-
-    def call(item: T) -> R:
-        _worker.abandoned = abandoned
-        try:
-            return function(item)
-        finally:
-            del _worker.abandoned
-
-    try:
+    with _Errand() as errand:
         for item in chain(head, items):
-            running.append(pool.submit(call, item))
+            running.append(pool.submit(errand.run, function, item))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
-    finally:
-        abandoned.set()
-        for future in running:
-            future.cancel()
 
 
 def stop_if_abandoned() -> None:
     """Ctrl-C reaches only the main thread. Others stop here: before each kernel, and each item of a map."""
-    if (abandoned := _worker.abandoned) and abandoned.is_set():
+    if (errand := _worker.errand) and errand.is_abandoned:
         raise CancelledError
 
 
-def interruptibly(function: Callable[..., R], *arguments: Any) -> R:
+@contextmanager
+def stopped_by(stop: Callable[[], None]) -> Iterator[None]:
+    """For a call that another thread can end. The one that waited for this thread does so if it gives up."""
+    stoppers = errand.stoppers if (errand := _worker.errand) else []
+    stoppers.append(stop)
+    try:
+        stop_if_abandoned()
+        yield
+        stop_if_abandoned()
+    finally:
+        stoppers.remove(stop)
+
+
+def interruptibly(function: Callable[..., R], *arguments: Any, is_long: bool = True) -> R:
     """A long call into compiled code, which the main thread only waits for. After Ctrl-C it ends unheeded."""
-    if threading.current_thread() is not threading.main_thread():
+    if not is_long or threading.current_thread() is not threading.main_thread():
         return function(*arguments)
     outcome: Future[R] = Future()
 
     def run() -> None:
         try:
-            outcome.set_result(function(*arguments))
+            outcome.set_result(errand.run(function, *arguments))
         except BaseException as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=copy_context().run, args=[run], name="firesteel-call").start()
-    return outcome.result()
+    with _Errand() as errand:
+        threading.Thread(target=copy_context().run, args=[run], name="firesteel-call").start()
+        return outcome.result()
 
 
 def without_overflow(items: Callable[[], Iterable[T]]) -> Iterator[T]:

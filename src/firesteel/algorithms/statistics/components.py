@@ -18,6 +18,7 @@ from firesteel.core.dataset import Dataset
 from firesteel.core.groups import Sparse
 from firesteel.core.matrix import Matrix
 from firesteel.core.memory import check_fits, size_of
+from firesteel.core.threads import interruptibly
 
 _FULL_SVD_WIDTH = 1024  # Beyond this, a few eigenvectors cost far less than Spark's choice of signs.
 _DIRECT_WIDTH = 2048
@@ -93,7 +94,9 @@ def _without_squaring(scatter: Scatter, count: int) -> Eigenpairs:
     units = np.where(spread > 0, spread, 1)
     pairs = Eigenpairs.of(scatter.products / np.outer(units, units), len(units))
     root = np.sqrt(_above_noise(pairs.values))[:, None] * pairs.vectors * spread
-    _, values, vectors = np.linalg.svd(np.vstack([np.sqrt(scatter.rows) * scatter.mean, root]), False)
+    _, values, vectors = interruptibly(
+        np.linalg.svd, np.vstack([np.sqrt(scatter.rows) * scatter.mean, root]), False
+    )
     return Eigenpairs(values[:count] ** 2, vectors[:count])
 
 

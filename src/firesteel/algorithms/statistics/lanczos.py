@@ -11,7 +11,7 @@ from firesteel.core.errors import IllegalArgumentException
 from firesteel.core.memory import check_fits
 from firesteel.core.progress import progress
 from firesteel.core.room import empty
-from firesteel.core.threads import parallel_map
+from firesteel.core.threads import interruptibly, parallel_map
 
 TOLERANCE = 1e-10  # of each residual, relative to its eigenvalue
 NOISE = 1e-14  # relative to the largest eigenvalue
@@ -27,7 +27,7 @@ class Eigenpairs:
 
     @staticmethod
     def of(square: Array, count: int) -> "Eigenpairs":
-        values, vectors = np.linalg.eigh(square)
+        values, vectors = interruptibly(np.linalg.eigh, square, is_long=len(square) > 500)
         return Eigenpairs(values[::-1][:count], vectors.T[::-1][:count].copy())
 
 

@@ -19,6 +19,9 @@ from firesteel.algorithms.trees.rules import Rules
 from firesteel.algorithms.trees.split import Search, best_split, can_split, divide_stats, record
 from firesteel.algorithms.trees.table import Columns, Table
 from firesteel.core.arrays import Array
+from firesteel.core.threads import interruptibly, stopped_by
+
+_MANY_ROWS = 100_000
 
 
 class Grower:
@@ -41,8 +44,12 @@ class Grower:
 
     def grow(self, amounts: Array, rows: Array, key: int, depth: int = 0) -> Nodes:
         """The tree under a node with that key and depth. It reorders `rows`."""
-        splits, stats, categories = self._nodes
-        count, listed = _grow(*self._data, amounts, rows, key, depth, *self._room, self._nodes)
+        return interruptibly(self._grow, amounts, rows, key, depth, is_long=len(rows) > _MANY_ROWS)
+
+    def _grow(self, amounts: Array, rows: Array, key: int, depth: int) -> Nodes:
+        (splits, stats, categories), halt = self._nodes, np.zeros(1, np.uint8)
+        with stopped_by(lambda: halt.fill(1)):
+            count, listed = _grow(*self._data, amounts, rows, key, depth, *self._room, self._nodes, halt)
         return Nodes(
             splits[:count].view(np.uint8).copy().view(NODE), stats[:count].copy(), categories[:listed].copy()
         )
@@ -64,6 +71,7 @@ def _grow(
     sums: Array,
     stack: Array,
     nodes: Nodes,
+    halt: Array,
 ) -> tuple[int, int]:
     """Depth first, so that a subtree's rows stay in the cache. Returns the nodes and categories written."""
     counted = amounts.shape[1] == 1
@@ -93,7 +101,7 @@ def _grow(
                 later[3], later[4] = child_key(key, np.int64(1)), depth
                 waiting, stop, key = waiting + 1, middle, child_key(key, np.int64(0))
                 continue
-        if not waiting:
+        if not waiting or halt[0]:  # Another thread sets that.
             return count, listed
         waiting -= 1
         later = stack[waiting]

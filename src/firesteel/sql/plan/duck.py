@@ -13,6 +13,7 @@ from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.forks import freed_by_fork
 from firesteel.core.memory import memory_budget
 from firesteel.core.scratch import scratch_path
+from firesteel.core.threads import stopped_by
 from firesteel.sql.settings import TIME_ZONE, conf
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def connection(threads: int, doing: str, length: int = 0) -> Iterator["DuckDBPyC
 
     with _lock:
         cursor = _database(threads, os.getpid(), length > _LONG_SQL).cursor()
-    with cursor:
+    with cursor, stopped_by(cursor.interrupt):
         try:
             if zone := conf.get(TIME_ZONE, None):
                 cursor.execute(f"SET TimeZone = {quoted(zone)}")
@@ -86,6 +87,11 @@ def connection(threads: int, doing: str, length: int = 0) -> Iterator["DuckDBPyC
             reason = str(error).splitlines()[0].partition("Error: ")[2] or str(error)[:200]
             fix = " Cast to a wider type first." if "verflow" in reason or "out of range" in reason else ""
             raise Failure(f"cannot compute {shown(doing)}: {reason[:300]}{fix}") from None
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB has swallowed Ctrl-C.
+                cursor.interrupt()
+                raise KeyboardInterrupt from None
+            raise
 
 
 @cache
