@@ -17,7 +17,7 @@ from firesteel.sql.expressions.casts import wrong_type
 from firesteel.sql.expressions.dialect import Tree, call
 from firesteel.sql.expressions.names import find
 from firesteel.sql.map_order import as_spark_orders
-from firesteel.sql.plan import operators, pivots
+from firesteel.sql.plan import pivots, selecting
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.refusals import UnsupportedMember
 
@@ -43,7 +43,7 @@ class GroupedData:
         if self._pivot:
             return DataFrame(pivots.pivoted(self._relation, self._keys, *self._pivot, trees))
         return DataFrame(
-            operators.select(self._relation, self._keys + trees, group=self._keys, sets=self._sets)
+            selecting.select(self._relation, self._keys + trees, group=self._keys, sets=self._sets)
         )
 
     def pivot(self, pivot_col: Column | str, values: Sequence[Any] | None = None) -> "GroupedData":

@@ -18,7 +18,8 @@ from firesteel.sql.expressions.analysis import Scope
 from firesteel.sql.expressions.casts import cast
 from firesteel.sql.expressions.entries import Item
 from firesteel.sql.expressions.function_table import apply
-from firesteel.sql.expressions.terms import DOUBLE, NULL, Term, literal
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.terms import DOUBLE, NULL, Term
 from firesteel.sql.plan.fusion.steps import Sieve
 from firesteel.sql.plan.operators import computed, project
 from firesteel.sql.plan.relation import Output

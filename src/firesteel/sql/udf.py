@@ -9,7 +9,9 @@ import pyarrow as pa
 
 from firesteel.core.errors import AnalysisException, IllegalArgumentException, shown
 from firesteel.sql.column import Column, by_rule
-from firesteel.sql.expressions.terms import Term, literal, of_values
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.python_terms import of_values
+from firesteel.sql.expressions.terms import Term
 from firesteel.sql.python.calls import name_of, snapshot
 from firesteel.sql.python.rows import row_by_row
 from firesteel.sql.refusals import UnsupportedMember

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from firesteel.sql import column, display, session
     from firesteel.sql.column import Column
     from firesteel.sql.expressions import dialect, names
-    from firesteel.sql.plan import operators, reshaping, statements
+    from firesteel.sql.plan import operators, reshaping, selecting, statements
 else:
     column = LazyModule("firesteel.sql.column")
     dialect = LazyModule("firesteel.sql.expressions.dialect")
@@ -28,6 +28,7 @@ else:
     names = LazyModule("firesteel.sql.expressions.names")
     reshaping = LazyModule("firesteel.sql.plan.reshaping")
     operators = LazyModule("firesteel.sql.plan.operators")
+    selecting = LazyModule("firesteel.sql.plan.selecting")
     session = LazyModule("firesteel.sql.session")
     statements = LazyModule("firesteel.sql.plan.statements")
 
@@ -117,10 +118,10 @@ class Columns:
             for item in items
         ):
             return type(self)(relation.showing(relation.find(name).named(name.strip("`")) for name in items))
-        return type(self)(operators.select(relation, map(column.tree_of, items)))
+        return type(self)(selecting.select(relation, map(column.tree_of, items)))
 
     def selectExpr(self, *expr: str | list[str]) -> Self:
-        return type(self)(operators.select(self._relation, map(dialect.parse, flat(expr))))
+        return type(self)(selecting.select(self._relation, map(dialect.parse, flat(expr))))
 
     def withColumn(self, colName: str, col: "Column") -> Self:
         return self.withColumns({colName: col})
@@ -131,7 +132,7 @@ class Columns:
                 raise IllegalArgumentException(
                     f"column {shown(name)} must be a Column, not {shown(value)}. Wrap it in lit() or col()."
                 )
-        return type(self)(operators.with_columns(self._relation, {n: c._tree for n, c in colsMap.items()}))
+        return type(self)(selecting.with_columns(self._relation, {n: c._tree for n, c in colsMap.items()}))
 
     def withColumnRenamed(self, existing: str, new: str) -> Self:
         return type(self)(self._relation.changing({existing.lower(): lambda old: _renamed(old, new)}))

@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     from firesteel.sql import column
     from firesteel.sql.column import Column
     from firesteel.sql.expressions import dialect
-    from firesteel.sql.plan import operators
+    from firesteel.sql.plan import operators, sorting
 else:
     column = LazyModule("firesteel.sql.column")
     dialect = LazyModule("firesteel.sql.expressions.dialect")
     operators = LazyModule("firesteel.sql.plan.operators")
+    sorting = LazyModule("firesteel.sql.plan.sorting")
 
 
 class Rows(Columns):
@@ -67,7 +68,7 @@ class Rows(Columns):
         if not keys or len(rising) != len(keys):
             raise IllegalArgumentException("orderBy needs a column or more, and one `ascending` for each.")
         trees = [(key if up else key.desc())._tree for key, up in zip(keys, rising)]
-        return type(self)(operators.order_by(self._relation, trees))
+        return type(self)(sorting.order_by(self._relation, trees))
 
     sort = sortWithinPartitions = orderBy  # All the rows are one partition.
 

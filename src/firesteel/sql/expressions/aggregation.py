@@ -12,8 +12,9 @@ from firesteel.core.errors import AnalysisException, shown
 from firesteel.sql.expressions.casts import given
 from firesteel.sql.expressions.dialect import Tree, call, text_of
 from firesteel.sql.expressions.function_table import AGGREGATES, REGISTERED, WINDOWS, apply, canonical
+from firesteel.sql.expressions.literals import literal
 from firesteel.sql.expressions.row_sets import RowSet
-from firesteel.sql.expressions.terms import BOOLEAN, Term, literal
+from firesteel.sql.expressions.terms import BOOLEAN, Term
 from firesteel.sql.expressions.window_specs import window_of
 from firesteel.sql.plan.relation import Relation, Source
 from firesteel.sql.refusals import Unsupported

@@ -16,7 +16,8 @@ from firesteel.sql.expressions.casts import cast, try_cast
 from firesteel.sql.expressions.dialect import Tree, text_of, type_of
 from firesteel.sql.expressions.entries import Item, items_of, struct_of
 from firesteel.sql.expressions.function_table import GENERATORS, apply, canonical, rule_for
-from firesteel.sql.expressions.terms import Term, literal
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.terms import Term
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.rules import lambdas

@@ -20,6 +20,7 @@ from firesteel.core.errors import AnalysisException, shown
 from firesteel.core.schema import is_number
 from firesteel.sql.expressions.conversions import BINARY, as_text, cast_sql, is_spelled_in_sql, is_time
 from firesteel.sql.expressions.parsing import BLANKS
+from firesteel.sql.expressions.python_terms import in_python
 from firesteel.sql.expressions.terms import (
     BOOLEAN,
     DATE,
@@ -30,7 +31,6 @@ from firesteel.sql.expressions.terms import (
     STRING,
     Term,
     derive,
-    in_python,
     with_shortcut,
 )
 from firesteel.sql.expressions.zones import DAY, SECOND

@@ -20,8 +20,9 @@ from typing import Any
 
 from firesteel.sql import rules
 from firesteel.sql.expressions.call_names import call_name
+from firesteel.sql.expressions.literals import literal
 from firesteel.sql.expressions.row_sets import RowSet
-from firesteel.sql.expressions.terms import Term, literal
+from firesteel.sql.expressions.terms import Term
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.rules.base import Rule, WrongCount
 

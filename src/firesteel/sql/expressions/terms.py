@@ -1,27 +1,21 @@
 """An expression after analysis: DuckDB's SQL for it, Spark's type, and the work that must come first."""
 
-import datetime as dt
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from firesteel.core.block import Block, Values
+from firesteel.core.block import Block
 from firesteel.core.errors import AnalysisException, shown
-from firesteel.core.matrix import Matrix
 from firesteel.core.operations import Operation
 from firesteel.core.schema import Field
-from firesteel.sql.display import cell_text
 from firesteel.sql.plan import duck
 from firesteel.sql.plan.fusion.blockwise import queried
-from firesteel.sql.plan.fusion.steps import InSql, Volatile
+from firesteel.sql.plan.fusion.steps import InSql
 from firesteel.sql.plan.relation import Output
-from firesteel.sql.refusals import Unsupported
-from firesteel.sql.values import infer_type
 
 NULL, BOOLEAN, STRING, DATE = pa.null(), pa.bool_(), pa.string(), pa.date32()
 INT, LONG, FLOAT, DOUBLE = pa.int32(), pa.int64(), pa.float32(), pa.float64()
@@ -83,7 +77,7 @@ class Term:
         """The same values, computed into a slot, unless they are in one."""
         if self.origin:
             return self
-        output = Output(Field(self.name, self.type, self.nullable), slot or _slot_for(self.sql))
+        output = Output(Field(self.name, self.type, self.nullable), slot or slot_for(self.sql))
         step = InSql(
             tuple(self.inputs),
             (output.stored,),
@@ -138,53 +132,9 @@ def with_shortcut(term: Term, function: Callable[..., Any], *parts: Term) -> Ter
     return replace(term, shortcut=lambda block: function(*(read(block) for read in readers)))
 
 
-def in_python(term: Term, label: str, function: Callable[[pa.Array], Values], kind: pa.DataType) -> Term:
-    """For the rare work that SQL cannot do. `label` tells one function from another."""
-    return of_values(label, function, kind, term, nullable=term.nullable, expanded=True)
-
-
-def usually(sql: str, condition: str, term: Term, *parts: Term) -> Term:
-    """A term that Python computes from the stored parts, for which `sql` will do where the condition holds.
-
-    A query tries `sql`, fails at a row that breaks the condition, and is then run again with Python.
-    """
-    guarded = f"CASE WHEN NOT ({condition}) THEN error('unusual') ELSE {sql} END"
-    step, reads = term.steps[term.slot], tuple(part.inputs[part.slot] for part in parts)
-    both = InSql(step.inputs, step.outputs, step.run, sql=guarded, reads=reads, is_quick=True)
-    return replace(term, steps={**term.steps, term.slot: both})
-
-
-def of_values(
-    label: str,
-    function: Callable[..., Values],
-    kind: pa.DataType,
-    *terms: Term,
-    nullable: bool,
-    expanded: bool = False,
-    volatile: bool = False,
-) -> Term:
-    """A function of Arrow arrays, one for each term. Unless `expanded`, vectors may come as a Matrix."""
-    given = [term.stored() for term in terms]
-    fields = [term.inputs[term.slot] for term in given]
-
-    def values(block: Block, field: Field) -> Values:
-        stored = block.columns[field.name]
-        return stored if isinstance(stored, Matrix) and not expanded else block.arrow(field)
-
-    call = _call(label, kind, given)
-    made = _slot_for(call.sql)
-    return _after(call, made, kind, nullable, lambda b: function(*(values(b, f) for f in fields)), volatile)
-
-
-def _call(label: str, kind: pa.DataType, parts: Sequence[Term]) -> Term:
+def gathered(label: str, kind: pa.DataType, parts: Sequence[Term]) -> Term:
     """A term that gathers what its parts need. Its SQL only identifies it."""
     return derive(f"{label}({', '.join(map(str, parts))}) as {kind}", kind, *parts)
-
-
-def from_keys(label: str, function: Callable[[np.ndarray], Values]) -> Term:
-    """A double for each row, from its key alone. `label` tells one function from another."""
-    slot = _slot_for(label)
-    return _after(Term("", DOUBLE, False), slot, DOUBLE, False, lambda block: function(block.keys))
 
 
 def measure(sql: str, kind: pa.DataType, *parts: Term, nullable: bool = True, serial: bool = False) -> Term:
@@ -194,7 +144,7 @@ def measure(sql: str, kind: pa.DataType, *parts: Term, nullable: bool = True, se
 
 def folded(label: str, fold: Fold, kind: pa.DataType, *parts: Term, volatile: bool = False) -> Term:
     """An aggregate of stored terms that Python computes. `label` tells one fold from another."""
-    return _measured(Measure(_call(label, kind, parts), False, fold, volatile), nullable=False)
+    return _measured(Measure(gathered(label, kind, parts), False, fold, volatile), nullable=False)
 
 
 def _measured(aggregate: Measure, nullable: bool) -> Term:
@@ -203,51 +153,10 @@ def _measured(aggregate: Measure, nullable: bool) -> Term:
         raise AnalysisException(
             f"an aggregate cannot hold another, as {shown(inner.name)} is. Use two steps."
         )
-    output = Output(Field(inner.name, inner.type, nullable), _slot_for(inner.sql))
+    output = Output(Field(inner.name, inner.type, nullable), slot_for(inner.sql))
     return replace(Term.of(output), measures={output.slot: aggregate})
 
 
-def _slot_for(sql: str) -> str:
+def slot_for(sql: str) -> str:
     """Equal expressions get equal slots, which is how a grouping key is recognised in a select list."""
     return "\x1f" + hashlib.blake2b(sql.encode(), digest_size=12).hexdigest()
-
-
-def _after(
-    term: Term,
-    slot: str,
-    kind: pa.DataType,
-    nullable: bool,
-    run: Callable[[Block], Values],
-    volatile: bool = False,
-) -> Term:
-    output = Output(Field(term.name, kind, nullable), slot)
-    step = (Volatile if volatile else Operation)(
-        tuple(term.inputs), (output.stored,), lambda block: block.with_columns({slot: run(block)})
-    )
-    return replace(Term.of(output), steps={**term.steps, slot: step}, measures=term.measures)
-
-
-def literal(value: Any) -> Term:
-    if value is None:
-        return Term("NULL", NULL, True, "NULL", value=None)
-    kind = _literal_type(value)
-    name = cell_text(value, kind)
-    value = value.item() if isinstance(value, np.generic) else value
-    if isinstance(value, dt.date):
-        name = f"{'DATE' if kind == DATE else 'TIMESTAMP'} '{name}'"
-    text = value.astimezone(dt.UTC).isoformat() if isinstance(value, dt.datetime) else str(value)
-    return replace(derive(duck.quoted(text), kind, nullable=False), name=name, value=value)
-
-
-def _literal_type(value: Any) -> pa.DataType:
-    if isinstance(value, np.signedinteger | np.float32):
-        return pa.from_numpy_dtype(value.dtype)
-    if isinstance(value, int) and not isinstance(value, bool) and -(1 << 63) <= value < 1 << 63:
-        return INT if -(1 << 31) <= value < 1 << 31 else LONG
-    if isinstance(value, Decimal | int) and not isinstance(value, bool):
-        whole, _, fraction = f"{Decimal(value).copy_abs():f}".partition(".")
-        if whole.isdecimal() and (digits := len(whole.lstrip("0") + fraction)) <= 38:
-            return pa.decimal128(max(digits, 1), len(fraction))
-    elif isinstance(value, bool | float | str | dt.date | np.bool_ | np.unsignedinteger):
-        return infer_type([value], "literal")
-    raise Unsupported(f"the literal {shown(value)}")

@@ -7,12 +7,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from sqlglot import exp
 
 from firesteel.core.block import Block
 from firesteel.core.errors import AnalysisException, shown
 from firesteel.core.random import draws
 from firesteel.core.schema import Field
-from firesteel.sql.expressions.function_table import GENERATORS
+from firesteel.sql.expressions.analysis import Scope
+from firesteel.sql.expressions.dialect import Tree
+from firesteel.sql.expressions.entries import Item
+from firesteel.sql.expressions.function_table import GENERATORS, canonical
 from firesteel.sql.expressions.items import Items, items_at, lengths_of
 from firesteel.sql.expressions.terms import INT, Term
 from firesteel.sql.plan import operators
@@ -21,6 +25,19 @@ from firesteel.sql.plan.relation import Output, Relation
 from firesteel.sql.refusals import Unsupported
 
 _FEWEST_ROWS = 8192
+
+
+def generated(relation: Relation, tree: Tree, outer: bool = False) -> tuple[Relation, list[Item]] | None:
+    """If the tree calls a generator such as explode: the relation with a row for each result, and those."""
+    call = tree.this if isinstance(tree, exp.Alias | exp.Aliases) else tree
+    if not (isinstance(call, exp.Anonymous) and canonical(call.name) in GENERATORS):
+        return None
+    aliases = [tree.alias] if isinstance(tree, exp.Alias) else [a.name for a in tree.expressions]
+    terms = [operators.row_wise(Scope(relation).term(argument), call.name) for argument in call.expressions]
+    relation, outputs = generate(
+        relation, canonical(call.name), terms, aliases if call is not tree else (), outer
+    )
+    return relation, list(map(Item.of, outputs))
 
 
 def generate(

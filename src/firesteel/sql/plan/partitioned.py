@@ -9,7 +9,8 @@ import pyarrow as pa
 from firesteel.core.block import Block
 from firesteel.core.schema import Field, Schema
 from firesteel.sql.expressions.casts import cast
-from firesteel.sql.expressions.terms import Term, literal
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.terms import Term
 from firesteel.sql.plan import duck
 from firesteel.sql.plan.fusion.scans import Fusible, Select
 from firesteel.sql.plan.fusion.statement import Statement

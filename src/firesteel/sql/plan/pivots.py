@@ -19,8 +19,9 @@ from firesteel.sql.expressions.casts import alike, cast, wrong_type
 from firesteel.sql.expressions.dialect import Tree, call
 from firesteel.sql.expressions.entries import Item
 from firesteel.sql.expressions.function_table import canonical
-from firesteel.sql.expressions.terms import BOOLEAN, STRING, Term, literal, measure
-from firesteel.sql.plan import operators, queries
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.terms import BOOLEAN, STRING, Term, measure
+from firesteel.sql.plan import operators, queries, selecting
 from firesteel.sql.plan.relation import Output, Relation
 from firesteel.sql.plan.sources import from_arrow, positions
 from firesteel.sql.settings import conf
@@ -30,7 +31,7 @@ _MOST_VALUES = "spark.sql.pivotMaxValues"
 
 def pivot_values(relation: Relation, pivot: Tree, given: Sequence[Any] | None) -> pa.Table:
     """The values that get columns, in the pivot's type and as text. Unless given, the data has them."""
-    relation = operators.select(relation, [pivot])
+    relation = selecting.select(relation, [pivot])
     column = Term.of(relation.outputs[0])
     if pa.types.is_nested(kind := column.type):
         raise wrong_type(column, "a plain value to pivot on")
@@ -54,14 +55,14 @@ def pivoted(
     relation: Relation, keys: list[Tree], pivot: Tree, values: pa.Table, trees: list[Tree]
 ) -> Relation:
     """DuckDB aggregates each cell, and then lists the cells of each group."""
-    nothing = operators.select(relation.limit(0), trees, group=[])
+    nothing = selecting.select(relation.limit(0), trees, group=[])
     blanks: Sequence[pa.Array] = [pa.nulls(1, field.type) for field in nothing.schema]
     is_plain = all(is_number(field.type) or field.type == BOOLEAN for field in nothing.schema)
     if not is_plain:  # Spark then aggregates all rows for every cell, with those of other cells made null.
         blanks = [column.combine_chunks() for column in nothing.table().columns]
         trees = [tree.transform(_skipping_nulls) for tree in trees]
     width = len(nothing.outputs)
-    cells = operators.select(relation, [*keys, pivot, *trees], group=[*keys, pivot])
+    cells = selecting.select(relation, [*keys, pivot, *trees], group=[*keys, pivot])
     kept, parts = cells.outputs[: -width - 1], list(map(Term.of, cells.outputs[-width - 1 :]))
     kind = pa.list_(pa.struct((f"f{n}", part.type) for n, part in enumerate(parts)))
     listed = measure(f"list({{{', '.join(f'f{n}: {part}' for n, part in enumerate(parts))}}})", kind, *parts)

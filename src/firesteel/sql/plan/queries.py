@@ -106,9 +106,8 @@ def narrowed(relation: Relation) -> Relation:
         and all(isinstance(step, InSql) for step in relation.operations)
     ):
         return relation
-    places = [Term.of(Output.new(Field("place", LONG))) for _ in pairs.order]
-    made = {place.slot: derive(sql, LONG) for place, sql in zip(places, pairs.order)}
-    rows = replace(relation, source=replace(pairs, made={**pairs.made, **made}))
+    exposed, places = pairs.exposing_order()
+    rows = replace(relation, source=exposed)
     left = replace(pairs, tables={"rows": rows}, clauses="FROM rows", used=places, made={}, streams="rows")
     return replace(relation, source=replace(left, order=list(map(str, places))), operations=())
 

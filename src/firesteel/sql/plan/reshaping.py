@@ -8,7 +8,8 @@ from firesteel.core.errors import AnalysisException, shown
 from firesteel.core.schema import Field, Schema, is_number
 from firesteel.sql.expressions.casts import cast, wrong_type
 from firesteel.sql.expressions.entries import Item
-from firesteel.sql.expressions.terms import NULL, STRING, Term, derive, literal
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.terms import NULL, STRING, Term, derive
 from firesteel.sql.plan import operators
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.refusals import Unsupported

@@ -7,7 +7,8 @@ from firesteel.core.schema import Field
 from firesteel.sql.expressions.casts import alike, cast
 from firesteel.sql.expressions.entries import Item
 from firesteel.sql.expressions.function_table import apply
-from firesteel.sql.expressions.terms import LONG, Term, derive, literal
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.terms import LONG, Term, derive
 from firesteel.sql.plan import joins, operators, queries
 from firesteel.sql.plan.relation import Output, Relation
 from firesteel.sql.plan.unions import concatenate

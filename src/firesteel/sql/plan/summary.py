@@ -17,9 +17,10 @@ from firesteel.sql.display import column_text
 from firesteel.sql.expressions.casts import cast
 from firesteel.sql.expressions.entries import Item
 from firesteel.sql.expressions.function_table import apply
+from firesteel.sql.expressions.literals import literal
 from firesteel.sql.expressions.row_sets import RowSet
-from firesteel.sql.expressions.terms import DOUBLE, STRING, Term, literal
-from firesteel.sql.plan import operators
+from firesteel.sql.expressions.terms import DOUBLE, STRING, Term
+from firesteel.sql.plan import operators, selecting
 from firesteel.sql.plan.fusion.query import Query
 from firesteel.sql.plan.relation import Output, Relation
 from firesteel.sql.plan.sources import positions
@@ -67,7 +68,7 @@ def _texts(relation: Relation, columns: list[Term], statistics: Sequence[str]) -
     if shares:  # in one list, so that each column is held and sorted once
         listed = replace(literal(None), value=list(shares.values()))
         terms += [apply("percentile_approx", [_ranked(column), listed]) for column in columns]
-    found = iter(operators.aggregate(relation, terms).table().columns)
+    found = iter(selecting.aggregate(relation, terms).table().columns)
     cells = [{name: column_text(next(found))[0] for name in others} for _ in columns]
     for own, lists in zip(cells, found):
         own.update(zip(shares, column_text(lists.combine_chunks().flatten())))

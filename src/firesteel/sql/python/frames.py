@@ -13,7 +13,7 @@ from firesteel.core.schema import Schema
 from firesteel.sql.column import Column, bound, by_rule
 from firesteel.sql.expressions.dialect import Tree
 from firesteel.sql.expressions.terms import Term
-from firesteel.sql.plan import operators
+from firesteel.sql.plan import selecting
 from firesteel.sql.plan.generating import generate
 from firesteel.sql.plan.relation import Output, Relation
 from firesteel.sql.plan.sources import conform, numbered, recut
@@ -80,6 +80,6 @@ def apply_in_pandas(
     fields, kind = _struct_of(schema)
     rule = partial(rows_of_group, snapshot(function), name_of(function), kind, len(keys))
     rows = by_rule("rows", rule, *map(Column, keys), *map(bound, relation.outputs), aggregates=True)
-    groups = operators.select(relation, [rows._tree], group=keys)
+    groups = selecting.select(relation, [rows._tree], group=keys)
     result, made = generate(groups, "inline", [Term.of(groups.outputs[0])])
     return result.showing(Output(field, output.slot) for field, output in zip(fields, made))

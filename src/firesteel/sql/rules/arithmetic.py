@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from pyarrow.types import is_decimal, is_floating, is_integer
 
 from firesteel.sql.expressions.casts import alike, cast, digits, number
-from firesteel.sql.expressions.terms import DOUBLE, LONG, NULL, Term, derive, literal, with_shortcut
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.terms import DOUBLE, LONG, NULL, Term, derive, with_shortcut
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.rules.base import each_row
 

@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from firesteel.core.arrays import Array
 from firesteel.sql.expressions.items import Items, lengths_of, list_type
-from firesteel.sql.expressions.terms import NULL, Term, of_values
+from firesteel.sql.expressions.python_terms import of_values
+from firesteel.sql.expressions.terms import NULL, Term
 from firesteel.sql.rules.arrays import alike_arrays, concat, has_nulls
 from firesteel.sql.rules.base import Rule
 from firesteel.sql.rules.nested import listed

@@ -11,8 +11,10 @@ from pyarrow.types import is_integer, is_map, is_timestamp
 from firesteel.core.errors import shown
 from firesteel.sql.expressions.casts import alike, cast, given, wrong_type
 from firesteel.sql.expressions.items import Items, items_at, lengths_of, list_type, variable
+from firesteel.sql.expressions.literals import literal
 from firesteel.sql.expressions.ordering import sorted_list
-from firesteel.sql.expressions.terms import BOOLEAN, DATE, INT, LONG, STRING, Term, derive, literal, of_values
+from firesteel.sql.expressions.python_terms import of_values
+from firesteel.sql.expressions.terms import BOOLEAN, DATE, INT, LONG, STRING, Term, derive
 from firesteel.sql.expressions.zones import DAY
 from firesteel.sql.plan import duck
 from firesteel.sql.refusals import Unsupported

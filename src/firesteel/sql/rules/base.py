@@ -8,7 +8,8 @@ from typing import Any
 import pyarrow as pa
 
 from firesteel.sql.expressions.casts import given
-from firesteel.sql.expressions.terms import Term, derive, of_values
+from firesteel.sql.expressions.python_terms import of_values
+from firesteel.sql.expressions.terms import Term, derive
 
 Rule = Callable[..., Term]
 

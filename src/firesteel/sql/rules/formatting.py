@@ -11,7 +11,8 @@ from firesteel.core.errors import AnalysisException, shown
 from firesteel.core.schema import is_number
 from firesteel.sql.display import cell_text
 from firesteel.sql.expressions.casts import given, number, wrong_type
-from firesteel.sql.expressions.terms import BOOLEAN, INT, NULL, STRING, Term, of_values
+from firesteel.sql.expressions.python_terms import of_values
+from firesteel.sql.expressions.terms import BOOLEAN, INT, NULL, STRING, Term
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.rules.base import Rule, each_row
 

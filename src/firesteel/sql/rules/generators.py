@@ -8,7 +8,8 @@ from pyarrow.types import is_list, is_map
 from firesteel.core.errors import AnalysisException
 from firesteel.core.schema import Field
 from firesteel.sql.expressions.casts import alike, wrong_type
-from firesteel.sql.expressions.terms import Term, literal
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.terms import Term
 from firesteel.sql.rules.base import nullable
 from firesteel.sql.rules.nested import array_of, has_fields, struct_of
 

@@ -10,7 +10,8 @@ from pyarrow import types
 from firesteel.core.arrays import Array
 from firesteel.core.errors import shown
 from firesteel.sql.expressions.conversions import BINARY
-from firesteel.sql.expressions.terms import INT, LONG, STRING, Term, of_values
+from firesteel.sql.expressions.python_terms import of_values
+from firesteel.sql.expressions.terms import INT, LONG, STRING, Term
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.rules.base import Rule, by_row, templated
 from firesteel.sql.types import simple_name

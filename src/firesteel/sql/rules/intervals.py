@@ -12,7 +12,8 @@ from pyarrow.types import is_duration, is_timestamp
 from firesteel.core.errors import shown
 from firesteel.sql.display import cell_text
 from firesteel.sql.expressions.casts import cast, given, microseconds, number
-from firesteel.sql.expressions.terms import DATE, DOUBLE, INT, LONG, NULL, STRING, Term, derive, in_python
+from firesteel.sql.expressions.python_terms import in_python
+from firesteel.sql.expressions.terms import DATE, DOUBLE, INT, LONG, NULL, STRING, Term, derive
 from firesteel.sql.expressions.zones import DAY, SECOND, instant
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.rules.base import Rule

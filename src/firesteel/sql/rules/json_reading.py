@@ -15,7 +15,8 @@ from firesteel.core.schema import is_number
 from firesteel.core.spark_schema import type_from_json
 from firesteel.core.text import java_number
 from firesteel.sql.expressions.casts import cast, given
-from firesteel.sql.expressions.terms import STRING, Term, of_values
+from firesteel.sql.expressions.python_terms import of_values
+from firesteel.sql.expressions.terms import STRING, Term
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.rules.base import Rule, each_row
 from firesteel.sql.rules.generators import Generator, side_by_side

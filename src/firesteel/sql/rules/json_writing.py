@@ -8,7 +8,8 @@ from pyarrow import types
 
 from firesteel.core.errors import shown
 from firesteel.sql.expressions.casts import cast, wrong_type
-from firesteel.sql.expressions.terms import STRING, Term, derive, literal
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.terms import STRING, Term, derive
 from firesteel.sql.plan.duck import quoted
 from firesteel.sql.refusals import Unsupported
 from firesteel.sql.rules.arrays import joined

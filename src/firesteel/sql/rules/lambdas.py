@@ -11,7 +11,8 @@ from firesteel.core.block import Block
 from firesteel.core.errors import AnalysisException, shown
 from firesteel.sql.expressions.casts import alike, cast, given
 from firesteel.sql.expressions.items import Formula, Items, items_at, lengths_of, list_type, variable
-from firesteel.sql.expressions.terms import BOOLEAN, INT, Term, derive, of_values
+from firesteel.sql.expressions.python_terms import of_values
+from firesteel.sql.expressions.terms import BOOLEAN, INT, Term, derive
 from firesteel.sql.rules.base import Rule
 from firesteel.sql.rules.nested import listed
 

@@ -11,9 +11,11 @@ from firesteel.core.errors import AnalysisException
 from firesteel.core.schema import is_number
 from firesteel.sql.expressions.call_names import infix
 from firesteel.sql.expressions.casts import alike, cast, comparable, given, number
+from firesteel.sql.expressions.literals import literal
 from firesteel.sql.expressions.ordering import ranked, sorted_list
 from firesteel.sql.expressions.padding import evened
-from firesteel.sql.expressions.terms import BOOLEAN, DOUBLE, NULL, STRING, Term, derive, in_python, literal
+from firesteel.sql.expressions.python_terms import in_python
+from firesteel.sql.expressions.terms import BOOLEAN, DOUBLE, NULL, STRING, Term, derive
 from firesteel.sql.plan import duck
 from firesteel.sql.plan.constants import fixed_scalar
 from firesteel.sql.rules.base import Rule, templated

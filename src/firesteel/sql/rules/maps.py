@@ -7,7 +7,9 @@ from pyarrow.types import is_map, is_nested
 
 from firesteel.sql.expressions.casts import wrong_type
 from firesteel.sql.expressions.items import Items, items_at, lengths_of, list_type
-from firesteel.sql.expressions.terms import NULL, Term, derive, literal, of_values
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.python_terms import of_values
+from firesteel.sql.expressions.terms import NULL, Term, derive
 from firesteel.sql.rules import arrays
 from firesteel.sql.rules.base import Rule, WrongCount
 from firesteel.sql.rules.nested import array_of, has_fields, listed, part_of

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from firesteel.core.random import uniform
 from firesteel.sql.expressions.call_names import BY_RULE, in_capitals, infix
 from firesteel.sql.expressions.casts import given
-from firesteel.sql.expressions.terms import DOUBLE, INT, LONG, Term, from_keys, of_values, with_shortcut
+from firesteel.sql.expressions.python_terms import from_keys, of_values
+from firesteel.sql.expressions.terms import DOUBLE, INT, LONG, Term, with_shortcut
 from firesteel.sql.rules import arithmetic
 from firesteel.sql.rules.base import NAN, Rule, WrongCount, by_row, templated
 from firesteel.sql.rules.intervals import or_of_times, or_scaled

@@ -12,7 +12,9 @@ from firesteel.core.schema import Field, Schema, is_matrix, is_vector
 from firesteel.sql.expressions.call_names import BY_RULE
 from firesteel.sql.expressions.casts import alike, cast, wrong_type
 from firesteel.sql.expressions.items import Items, list_type
-from firesteel.sql.expressions.terms import INT, NULL, Term, derive, literal, of_values
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.python_terms import of_values
+from firesteel.sql.expressions.terms import INT, NULL, Term, derive
 from firesteel.sql.plan.sources import lists_like
 from firesteel.sql.rules.base import Rule, WrongCount
 from firesteel.sql.values import from_python

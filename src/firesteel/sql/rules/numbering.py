@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from firesteel.core.block import Block
 from firesteel.core.schema import Field
-from firesteel.sql.expressions.terms import LONG, Term, literal
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.terms import LONG, Term
 from firesteel.sql.plan.relation import Output, Relation
 from firesteel.sql.plan.windows import WindowStep
 from firesteel.sql.rules.base import Rule

@@ -14,7 +14,8 @@ import pyarrow as pa
 from firesteel.core.arrays import Array
 from firesteel.core.errors import AnalysisException, IllegalArgumentException, blame, shown
 from firesteel.sql.expressions.casts import wrong_type
-from firesteel.sql.expressions.terms import Term, of_values
+from firesteel.sql.expressions.python_terms import of_values
+from firesteel.sql.expressions.terms import Term
 from firesteel.sql.rules.nested import fields_of
 from firesteel.sql.types import simple_name
 

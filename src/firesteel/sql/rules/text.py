@@ -10,17 +10,9 @@ from pyarrow.types import is_list
 from firesteel.core.errors import AnalysisException, shown
 from firesteel.sql.expressions.casts import given
 from firesteel.sql.expressions.conversions import BINARY
-from firesteel.sql.expressions.terms import (
-    BOOLEAN,
-    INT,
-    LONG,
-    STRING,
-    Term,
-    derive,
-    in_python,
-    literal,
-    usually,
-)
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.python_terms import in_python, usually
+from firesteel.sql.expressions.terms import BOOLEAN, INT, LONG, STRING, Term, derive
 from firesteel.sql.plan.duck import quoted
 from firesteel.sql.rules import arrays
 from firesteel.sql.rules.base import Rule, by_row, templated

@@ -4,7 +4,8 @@ import pyarrow as pa
 
 from firesteel.core.present import now
 from firesteel.sql.expressions.casts import cast, given, number
-from firesteel.sql.expressions.terms import DATE, INT, LONG, STRING, Term, derive, literal
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.terms import DATE, INT, LONG, STRING, Term, derive
 from firesteel.sql.expressions.zones import SECOND, floored, instant, wall
 from firesteel.sql.rules.base import Rule, nullable, templated
 from firesteel.sql.rules.date_patterns import PLAIN

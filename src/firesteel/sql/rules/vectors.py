@@ -11,7 +11,8 @@ from firesteel.core.ragged import is_ragged, size_by_size
 from firesteel.core.schema import VECTOR, is_number, is_vector, list_of
 from firesteel.core.vector_columns import matrix_from_arrow
 from firesteel.sql.expressions.casts import wrong_type
-from firesteel.sql.expressions.terms import Term, of_values
+from firesteel.sql.expressions.python_terms import of_values
+from firesteel.sql.expressions.terms import Term
 from firesteel.sql.plan.sources import lists_like
 
 

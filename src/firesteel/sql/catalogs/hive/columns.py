@@ -13,8 +13,9 @@ from firesteel.core.schema import Field, Schema
 from firesteel.core.spark_schema import schema_from_json
 from firesteel.sql.expressions.casts import cast
 from firesteel.sql.expressions.entries import Item
+from firesteel.sql.expressions.literals import literal
 from firesteel.sql.expressions.padding import DECLARED, char_width
-from firesteel.sql.expressions.terms import Term, literal
+from firesteel.sql.expressions.terms import Term
 from firesteel.sql.plan.operators import project
 from firesteel.sql.plan.relation import Output, Relation
 from firesteel.sql.refusals import Unsupported

@@ -1,7 +1,6 @@
 """Writing the formats that have a line for each row: text, JSON, CSV and LIBSVM."""
 
 import codecs
-import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 
 from firesteel.core.errors import AnalysisException, IllegalArgumentException, shown
 from firesteel.core.schema import is_number, is_vector
+from firesteel.core.scratch import scratch_folder
 from firesteel.core.threads import parallel_map
 from firesteel.core.vector_columns import matrix_from_arrow
 from firesteel.sql import functions as F
@@ -130,7 +130,7 @@ class Csv(Lines):
         listed = "".join(f", {key} {duck.quoted(value)}" for key, value in settings.items())
         listed += ", FORCE_QUOTE *" * flag(options, "quoteAll")
         with (
-            tempfile.TemporaryDirectory(prefix="firesteel-") as folder,
+            scratch_folder() as folder,
             duck.connection(1, "write.csv") as db,
         ):
             path = Path(folder, "rows")

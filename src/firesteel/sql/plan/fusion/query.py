@@ -90,6 +90,12 @@ class Query(Fusible):
             sql = f"SELECT {listed([*((name_of(field), field) for field in plain), *places])} FROM ({sql})"
         return Select(sql, below[self.streams].divisible if self.streams and not is_sorted else ())
 
+    def exposing_order(self) -> tuple["Query", list[Term]]:
+        """With a new slot for each entry of the order, which must all be positions."""
+        places = [Term.of(Output.new(Field("place", LONG))) for _ in self.order]
+        made = {place.slot: derive(sql, LONG) for place, sql in zip(places, self.order)}
+        return replace(self, made={**self.made, **made}), places
+
     def _with_one_sort(self, most: int) -> "Query":
         """A join of a join sorts by the positions behind its left side, which then needs no sort."""
         if self.keys_from or "l.position" not in self.order or len(self.order) >= most:
@@ -102,10 +108,8 @@ class Query(Fusible):
             and all(isinstance(step, InSql) for step in left.operations)
         ):
             return self
-        inner = inner._with_one_sort(most - 1)
-        places = [Term.of(Output.new(Field("place", LONG))) for _ in inner.order]
-        made = {place.slot: derive(sql, LONG) for place, sql in zip(places, inner.order)}
-        left = replace(left, source=replace(inner, made={**inner.made, **made}))
+        inner, places = inner._with_one_sort(most - 1).exposing_order()
+        left = replace(left, source=inner)
         at = self.order.index("l.position")
         order = [*self.order[:at], *map(str, places), *self.order[at + 1 :]]
         return replace(self, tables={**self.tables, "l": left}, order=order, used=[*self.used, *places])

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from firesteel.sql.expressions.analysis import Scope
 from firesteel.sql.expressions.dialect import Tree
-from firesteel.sql.plan import operators
+from firesteel.sql.plan import sorting
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.plan.statements.clauses import allow
 
@@ -15,7 +15,7 @@ _SEVERAL = exp.Rollup | exp.Cube | exp.GroupingSets
 
 
 def grouping(select: exp.Select, relation: Relation) -> dict[str, Any]:
-    """The arguments of `operators.select` that say how to group."""
+    """The arguments of `selecting.select` that say how to group."""
     if not (clause := select.args.get("group")):
         return {}
     allow(clause, {"expressions", "all", "rollup", "cube", "grouping_sets"})
@@ -62,4 +62,4 @@ def _key(key: Tree, listed: list[Tree], relation: Relation) -> Tree:
     """A key may be the number or the alias of a selected column."""
     if isinstance(key, exp.Column) and not key.table and key.name not in relation.schema:
         return next((tree for tree in listed if tree.alias.lower() == key.name.lower()), key)
-    return operators.by_position(key, listed) or key
+    return sorting.by_position(key, listed) or key

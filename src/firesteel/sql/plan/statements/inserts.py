@@ -10,7 +10,7 @@ from firesteel.sql.catalogs.changes import existing_target
 from firesteel.sql.catalogs.definitions import Replacing, overwritten
 from firesteel.sql.column import Column, bound
 from firesteel.sql.expressions.dialect import Tree, constant, text_of
-from firesteel.sql.plan import operators
+from firesteel.sql.plan import operators, selecting
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.plan.statements.clauses import allow, one_row
 from firesteel.sql.plan.statements.selects import bind_common_tables, query
@@ -74,7 +74,7 @@ def _arranged(rows: Relation, names: list[str], fixed: dict[str, Tree], wanted: 
         raise AnalysisException(
             f"INSERT names a column twice, among {shown([*names, *fixed])}. Name each once."
         )
-    rows = operators.select(rows, (trees.get(name) or constant(None) for name in wanted))
+    rows = selecting.select(rows, (trees.get(name) or constant(None) for name in wanted))
     return rows.showing(output.named(name) for output, name in zip(rows.outputs, wanted))
 
 

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from firesteel.core.errors import AnalysisException, shown
 from firesteel.sql.expressions.dialect import Tree, text_of
-from firesteel.sql.plan import operators, sets
+from firesteel.sql.plan import operators, selecting, sets, sorting
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.plan.statements import groups, tables
 from firesteel.sql.plan.statements.clauses import allow, alone, row_count
@@ -32,7 +32,7 @@ def query(tree: Tree) -> Relation:
     else:
         raise Unsupported(f"the statement {shown(text_of(tree))}")
     if order:
-        relation = operators.order_by(relation, order)
+        relation = sorting.order_by(relation, order)
     if offset := tree.args.get("offset"):
         relation = operators.skip(relation, row_count(offset, "OFFSET"))
     if (limit := tree.args.get("limit")) and not _is_all(limit.expression):
@@ -80,7 +80,7 @@ def _select(tree: exp.Select, order: list[Tree]) -> Relation:
         relation = operators.where(relation, condition.this)
     having = tree.args["having"].this if tree.args.get("having") else None
     grouping = groups.grouping(tree, relation)
-    relation = operators.select(relation, tree.expressions, having=having, order=order, **grouping)
+    relation = selecting.select(relation, tree.expressions, having=having, order=order, **grouping)
     if distinct := tree.args.get("distinct"):
         allow(distinct, set())
         relation = operators.distinct(relation)

@@ -13,8 +13,9 @@ from firesteel.sql.expressions.analysis import Scope
 from firesteel.sql.expressions.casts import alike, cast, given
 from firesteel.sql.expressions.dialect import Tree, conjuncts, text_of
 from firesteel.sql.expressions.function_table import apply
-from firesteel.sql.expressions.terms import BOOLEAN, Term, derive, literal
-from firesteel.sql.plan import joins, operators, queries
+from firesteel.sql.expressions.literals import literal
+from firesteel.sql.expressions.terms import BOOLEAN, Term, derive
+from firesteel.sql.plan import joins, operators, queries, selecting
 from firesteel.sql.plan.relation import Output, Relation
 from firesteel.sql.plan.statements import selects, tables
 from firesteel.sql.plan.statements.clauses import parts
@@ -130,8 +131,8 @@ def _for_each_row(outer: Scope, inner: Tree, rows: Relation, links: list[Tree]) 
         keys.append(sides[1])
     if not any(Scope(rows).term(tree).measures for tree in inner.expressions):
         raise AnalysisException(f"the subquery {shown(text_of(inner))} must aggregate. Use max or first.")
-    of_none = _only_value(operators.select(rows.limit(0), inner.expressions), inner)
-    groups = _apart(operators.select(rows, [*keys, *inner.expressions], group=keys))
+    of_none = _only_value(selecting.select(rows.limit(0), inner.expressions), inner)
+    groups = _apart(selecting.select(rows, [*keys, *inner.expressions], group=keys))
     *own, value = map(Term.of, groups.outputs)
     equal = [apply("=", list(pair)) for pair in zip(own, others)]
     source = f"FROM r WHERE {' AND '.join(map(str, equal))}"

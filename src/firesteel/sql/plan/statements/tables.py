@@ -14,7 +14,7 @@ from firesteel.sql.expressions.analysis import Scope
 from firesteel.sql.expressions.casts import cast
 from firesteel.sql.expressions.dialect import Tree, conjuncts, noted, text_of
 from firesteel.sql.expressions.entries import Item
-from firesteel.sql.plan import joins, operators, sets
+from firesteel.sql.plan import generating, joins, operators, selecting, sets
 from firesteel.sql.plan.relation import Relation
 from firesteel.sql.plan.sources import from_range
 from firesteel.sql.plan.statements.clauses import allow, alone, one_row, whole_number
@@ -56,7 +56,7 @@ def _table(tree: Tree) -> Relation:
 
     if isinstance(tree, exp.Values):
         relation = reduce(
-            sets.union, (operators.select(one_row(), row.expressions) for row in tree.expressions)
+            sets.union, (selecting.select(one_row(), row.expressions) for row in tree.expressions)
         )
         relation = relation.showing(output.named(f"col{n}") for n, output in enumerate(relation.outputs, 1))
     elif isinstance(tree, exp.Table):
@@ -162,7 +162,7 @@ def _links(condition: Tree, left: Relation, right: Relation) -> bool:
 def _with_lateral_view(relation: Relation, view: Tree) -> Relation:
     allow(view, {"this", "view", "outer", "alias"})
     aliases = exp.Aliases(this=view.this, expressions=list(map(exp.to_identifier, view.alias_column_names)))
-    if not (made := operators.generated(relation, aliases, bool(view.args.get("outer")))):
+    if not (made := generating.generated(relation, aliases, bool(view.args.get("outer")))):
         raise Unsupported(f"LATERAL VIEW of {shown(text_of(view.this))}")
     relation, items = made
     table = view.alias.lower() or None
