@@ -1,13 +1,13 @@
 """Replacing a model, a table or a file so that a failure at any moment leaves the old one or the new one."""
 
 import os
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from firesteel.core.errors import FiresteelError, StorageError
+from firesteel.core.scratch import owned_name, sweep
 from firesteel.store.filesystems.faults import Fault, explained
 from firesteel.store.folder import Folder
 from firesteel.store.location import Location, Where
@@ -123,7 +123,8 @@ def replacing_file(path: Where) -> Iterator[Location]:
 @contextmanager
 def drafting(target: Path) -> Iterator[Path]:
     """Yields a local path to write, which then takes the file's place, so that no one meets half a file."""
-    draft = target.with_name(f"{target.name}.{uuid.uuid4().hex}")
+    sweep(target.parent, prefix := f".{target.name}.")
+    draft = target.with_name(prefix + owned_name())
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield draft

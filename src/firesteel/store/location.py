@@ -3,7 +3,6 @@
 import os
 import posixpath
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, Self
@@ -11,6 +10,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from firesteel.core.errors import FiresteelError
+from firesteel.core.scratch import scratch_folder
 from firesteel.store.filesystems import resolved
 from firesteel.store.filesystems.faults import Fault, explained
 
@@ -172,7 +172,7 @@ class Location:
         if self.is_local:
             yield self.path
             return
-        with tempfile.NamedTemporaryFile(prefix="firesteel-") as local:
+        with scratch_folder() as folder, open(f"{folder}/copy", "wb") as local:
             with self.reaching(), self.open() as file:
                 shutil.copyfileobj(file, local, 1 << 23)
             local.flush()

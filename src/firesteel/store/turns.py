@@ -8,22 +8,15 @@ import os
 import re
 import threading
 import time
-import uuid
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from firesteel.core.errors import StorageError
+from firesteel.core.scratch import is_orphan, owned_name
 from firesteel.store.location import Location
 
 # In seconds. A dead writer of this machine is known at once, and one of another by the age of its files.
 _LOCK_LIFE, _DRAFT_LIFE, _LONGEST_WAIT = 60, 24 * 3600, 600
-
-
-def _machine() -> str:
-    """Where a process's id has its meaning."""
-    space = os.stat(ids).st_ino if os.path.exists(ids := "/proc/self/ns/pid") else 0
-    return f"{zlib.crc32(f'{os.uname().nodename} {space}'.encode()):08x}"
 
 
 class Writer:
@@ -31,7 +24,7 @@ class Writer:
 
     def __init__(self, target: Location) -> None:
         self.target = target
-        self._id = f"{_machine()}-{os.getpid()}-{uuid.uuid4().hex[:8]}"
+        self._id = owned_name()
         self.draft, self.bin, self._lock, self._claim = (
             self._file(self._id, kind) for kind in ("new", "old", "lock", "claim")
         )
@@ -47,10 +40,7 @@ class Writer:
 
     def _is_gone(self, writer: str, kind: str, life: float) -> bool:
         """Both times are the file system's, so the writers' clocks need not agree."""
-        import psutil
-
-        machine, process, _ = writer.split("-")
-        if machine == _machine() and not psutil.pid_exists(int(process)):
+        if is_orphan(writer):
             return True
         then, now = self._file(writer, kind).info().mtime_ns, self._lock.info().mtime_ns
         if then is None:  # A lock that has just gone may be back at once.
