@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from firesteel.core.errors import FiresteelError, IllegalArgumentException, StorageError, shown
 from firesteel.core.progress import progress
-from firesteel.core.schema import Field
+from firesteel.core.schema import Field, is_number
 from firesteel.core.spark_schema import schema_from_arrow
 from firesteel.serving.categories import known_texts
 from firesteel.serving.files.fields import Conversion, place_of
@@ -85,10 +85,19 @@ class _Job:
                 f"{path} already has the column {shown(twice[0])}, which the model adds. "
                 "Name the other columns that you want with --keep."
             )
-        untyped = () if format == "parquet" else fields
-        self._conversions = {f.name: Conversion(f, choices.options, format == "csv") for f in untyped}
-        mends = format == "csv" and not choices.verbatim
-        self._spellings = {name: Spellings(name, known, mends) for name, known in known_texts(scorer).items()}
+        self._conversions, self._spellings = dict[str, Conversion](), dict[str, Spellings]()
+        known = known_texts(scorer)
+        for each in fields:
+            name, stored = each.name, self._inputs[each.name]
+            # A category's type matters even in Parquet: 5.0 is not 5, and pandas turns one to the other.
+            is_code = name in known and is_number(stored.type)
+            if name in known and each.type == pa.string() and (is_code or stored.type == pa.string()):
+                mends = (format == "csv" or is_code) and not choices.verbatim
+                self._spellings[name] = Spellings(name, known[name], mends)
+            elif format != "parquet" or is_code:
+                self._conversions[name] = Conversion(each, choices.options)
+                if format == "csv" and each.type == pa.null():
+                    self._conversions[name].infer(part.arrow(stored) for part in rows.blocks([stored.name]))
 
     @property
     def fields(self) -> list[Field]:
@@ -108,10 +117,8 @@ class _Job:
             advance(len(block))
 
     def _field(self, name: str, column: pa.Array) -> pa.Array:
-        if name in self._conversions:
-            column = self._conversions[name].of(column)
-        is_category = name in self._spellings and column.type == pa.string()
-        return self._spellings[name].of(column) if is_category else column
+        reader = self._spellings.get(name) or self._conversions.get(name)
+        return reader.of(column) if reader else column
 
     def _placed(self, error: FiresteelError, done: int) -> FiresteelError:
         """The scorer counts a block's rows from 0, and people count a file's from 1."""

@@ -1,13 +1,13 @@
 """From a file's columns to the fields that a model reads."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NoReturn
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from firesteel.core.errors import IllegalArgumentException, MissingColumn, shown, suggestion
+from firesteel.core.errors import FiresteelError, IllegalArgumentException, MissingColumn, shown, suggestion
 from firesteel.core.schema import Field, is_number, is_vector
 from firesteel.serving.batches import in_row
 from firesteel.serving.values import column_of
@@ -15,6 +15,9 @@ from firesteel.sql.formats.csv import values
 from firesteel.sql.formats.csv.options import CsvOptions
 from firesteel.sql.formats.read_options import GAP
 from firesteel.sql.types import simple_name
+
+# To Arrow's `\W`, the digits and letters of other scripts are punctuation.
+_GAP = GAP.pattern.replace(r"\W", r"[^\pL\pN_]")
 
 
 def place_of(name: str, names: Sequence[str], path: str) -> int:
@@ -26,16 +29,21 @@ def place_of(name: str, names: Sequence[str], path: str) -> int:
 
 
 class Conversion:
-    """Of one field, from a file that has no types or only JSON's. A value is never lost on the way."""
+    """Of one field, to the model's type. A value is never lost on the way."""
 
-    def __init__(self, field: pa.Field, options: Mapping[str, str], from_cells: bool) -> None:
-        self._name, self._kind, self._from_cells = field.name, field.type, from_cells
+    def __init__(self, field: pa.Field, options: Mapping[str, str]) -> None:
+        self._name, self._kind = field.name, field.type
         self._options = CsvOptions.parse({k: v for k, v in options.items() if k.endswith("format")}, None)
 
+    def infer(self, columns: Iterable[pa.Array]) -> None:
+        """For cells whose type the model leaves open: as `inferSchema` would, were the gaps empty."""
+        for cells in map(pc.utf8_trim_whitespace, columns):
+            filled = cells.filter(pc.invert(values.matches(cells, _GAP)))
+            self._kind = values.inferred(filled, self._kind, self._options).type
+            if self._kind == pa.string():
+                break
+
     def of(self, column: pa.Array) -> pa.Array:
-        if self._kind == pa.null() and self._from_cells and column.null_count < len(column):
-            self._kind = values.inferred(column, pa.null(), self._options).type
-            self._kind = pa.float64() if is_number(self._kind) else self._kind
         kind = self._kind
         if kind in (column.type, pa.null()):
             return column
@@ -57,10 +65,9 @@ class Conversion:
         if pa.types.is_integer(self._kind):  # pandas writes 5.0 in a column that has gaps.
             tidy = pc.replace_substring_regex(tidy, r"(\d)\.0*$", r"\1")
         parsed = values.parsed(tidy, self._kind, self._options)
-        # Not Arrow's matcher, to which the digits and letters of other scripts are punctuation.
-        for text in tidy.filter(parsed.is_null()).drop_null().unique().to_pylist():
-            if not GAP.fullmatch(text):
-                self._refuse(row := pc.index(tidy, text).as_py(), cells[row].as_py())
+        is_lost = pc.and_(parsed.is_null(), pc.invert(values.matches(tidy, _GAP)))
+        if (row := pc.index(is_lost, True).as_py()) >= 0:
+            self._refuse(row, cells[row].as_py())
         return parsed
 
     def _nested(self, column: pa.Array) -> pa.Array:
@@ -72,7 +79,14 @@ class Conversion:
                 rows[row] = json.loads(cell) if isinstance(cell, str) else cell
             except (ValueError, RecursionError):
                 self._refuse(row, cell)
-        return column_of(rows, Field(self._name, self._kind))
+        field = Field(self._name, self._kind)
+        try:
+            return column_of(rows, field)
+        except FiresteelError:
+            for row, value in enumerate(rows):
+                with in_row(row):
+                    column_of([value], field)
+            raise
 
     def _refuse(self, row: int, cell: str) -> NoReturn:
         kind = self._kind

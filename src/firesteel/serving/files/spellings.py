@@ -6,8 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from firesteel.core.block import Block
 from firesteel.core.errors import shown
 from firesteel.core.vocabulary import Vocabulary
+from firesteel.ml.feature.categories.string_indexer import read_texts
 
 
 def _bare(texts: pa.Array) -> pa.Array:
@@ -33,6 +35,12 @@ class Spellings:
         return Vocabulary(single["form"].combine_chunks()), texts
 
     def of(self, texts: pa.Array) -> pa.Array:
+        """Numbers are first spelled as an indexer would spell them."""
+        if texts.type != pa.string():
+            distinct, codes = read_texts(
+                Block({self._name: texts}, np.zeros(len(texts), np.uint64)), self._name
+            )
+            texts = pa.concat_arrays([distinct.cast(pa.string()), pa.nulls(1, pa.string())]).take(codes)
         is_odd = (self._known.find(texts) == len(self._known)) & texts.is_valid().to_numpy(False)
         if not is_odd.any():
             return texts
