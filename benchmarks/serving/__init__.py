@@ -1,14 +1,14 @@
-"""Scoring with a saved model. Each module here that has a `main` prints a table of its own."""
+"""Scoring with a saved model. Each part prints a table of its own."""
 
 import re
 from importlib import import_module
-from pkgutil import iter_modules
+
+PARTS = ("one_row", "million", "first_score", "requests_per_second", "whole_files", "pipelines")
 
 
 def main(pattern: str) -> None:
-    for found in iter_modules(__path__):
-        if re.search(pattern, found.name) and hasattr(
-            part := import_module(f"{__name__}.{found.name}"), "main"
-        ):
-            part.main()
+    for name in PARTS:
+        if re.search(pattern, name):
+            print(f"{name}\n", flush=True)
+            import_module(f"{__name__}.{name}").main()
             print(flush=True)

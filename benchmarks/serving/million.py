@@ -36,29 +36,36 @@ def _frames(table: Table) -> tuple[list, np.ndarray]:
     return [many[:20_000], many], labels
 
 
-def main() -> None:
-    header("ms")
-    table, threads = models.flight_table(), thread_count()
+def _pipeline(table: Table) -> None:
     (frames, labels), scikit = _frames(table), models.scikit_pipeline(table)
-    columns = [models.onnx_columns(table, frame) for frame in frames]
+    onnx = models.onnx_runtime(models.onnx_pipeline(table, scikit), thread_count())
     contenders = {
         "Firesteel": _ours(models.our_pipeline(table), frames),
-        "scikit-learn": (scikit.predict_proba, frames, lambda result: result[:, 1]),
-        "ONNX Runtime": (models.onnx_pipeline(table, scikit, threads), columns, lambda result: result[:, 1]),
+        "scikit-learn": (scikit.predict_proba, frames, _second),
+        "ONNX Runtime": (onnx, [models.onnx_columns(table, frame) for frame in frames], _second),
     }
     _race("flight pipeline", contenders, labels)
 
-    table = models.numeric_tables()["flights"]
-    (frames, labels), scikit = _frames(table), models.scikit_forest(table)
+
+def _forest(name: str, table: Table) -> None:
+    frames, labels = _frames(table)
     cells = [np.ascontiguousarray(frame[table.numbers].to_numpy(np.float32)) for frame in frames]
+    onnx = models.onnx_runtime(models.onnx_forest(name), thread_count())
     contenders = {
-        "Firesteel": _ours(models.our_forest(table), frames),
-        "scikit-learn": (scikit.predict_proba, cells, lambda result: result[:, 1]),
-        "ONNX Runtime": (
-            models.onnx_forest(table, scikit, threads),
-            [{"x": each} for each in cells],
-            lambda result: result[:, 1],
-        ),
-        "LightGBM": (models.lightgbm_forest(table).predict, cells, lambda result: result),
+        "Firesteel": _ours(models.our_forest(name), frames),
+        "scikit-learn": (models.scikit_forest(name).predict_proba, cells, _second),
+        "ONNX Runtime": (onnx, [{"x": each} for each in cells], _second),
+        "LightGBM": (models.lightgbm_forest(name).predict, cells, np.asarray),
     }
-    _race("100 trees, flights", contenders, labels)
+    _race(f"100 trees, {name}", contenders, labels)
+
+
+def _second(probabilities: np.ndarray) -> np.ndarray:
+    return probabilities[:, 1]
+
+
+def main() -> None:
+    header("ms")
+    _pipeline(models.flight_table())
+    for name, table in models.numeric_tables().items():
+        _forest(name, table)

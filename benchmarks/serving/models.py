@@ -25,6 +25,7 @@ def flight_table() -> Table:
     return table
 
 
+@cache
 def numeric_tables() -> dict[str, Table]:
     """For the trees, which every library then grows on the same numbers."""
     table = flight_table()
@@ -65,11 +66,11 @@ def scikit_pipeline(table: Table) -> Any:
     return model.fit(table.train[[*table.categories, *table.numbers]], table.train["label"])
 
 
-def onnx_pipeline(table: Table, model: Any, threads: int) -> Callable[[dict[str, Any]], Any]:
+def onnx_pipeline(table: Table, model: Any) -> bytes:
     from skl2onnx.common.data_types import FloatTensorType, StringTensorType
 
     inputs = [(name, StringTensorType([None, 1])) for name in table.categories]
-    return onnx(model, [*inputs, *((name, FloatTensorType([None, 1])) for name in table.numbers)], threads)
+    return _converted(model, [*inputs, *((name, FloatTensorType([None, 1])) for name in table.numbers)])
 
 
 def onnx_columns(table: Table, frame: pd.DataFrame) -> dict[str, Any]:
@@ -77,42 +78,54 @@ def onnx_columns(table: Table, frame: pd.DataFrame) -> dict[str, Any]:
     return {name: frame[name].to_numpy(kind)[:, None] for name, kind in kinds.items()}
 
 
-def our_forest(table: Table) -> Any:
+@cache
+def our_forest(name: str) -> Any:
+    table = numeric_tables()[name]
     forest = RandomForestClassifier(numTrees=TREES, maxDepth=DEPTH, maxBins=255)
     assembler = VectorAssembler(inputCols=table.numbers, outputCol="features")
     return Pipeline(stages=[assembler, forest]).fit(table.train)
 
 
-def scikit_forest(table: Table) -> Any:
+@cache
+def scikit_forest(name: str) -> Any:
     from sklearn.ensemble import RandomForestClassifier
 
+    table = numeric_tables()[name]
     forest = RandomForestClassifier(TREES, max_depth=DEPTH, n_jobs=thread_count(), random_state=0)
     return forest.fit(table.train[table.numbers].to_numpy(), table.train["label"])
 
 
-def onnx_forest(table: Table, forest: Any, threads: int) -> Callable[[dict[str, Any]], Any]:
+@cache
+def onnx_forest(name: str) -> bytes:
     from skl2onnx.common.data_types import FloatTensorType
 
-    return onnx(forest, [("x", FloatTensorType([None, len(table.numbers)]))], threads)
+    forest = scikit_forest(name)
+    return _converted(forest, [("x", FloatTensorType([None, forest.n_features_in_]))])
 
 
-def onnx(model: Any, inputs: list[Any], threads: int) -> Callable[[dict[str, Any]], Any]:
-    """A function that gives the probabilities as one array, which is quicker than a dict for each row."""
-    import onnxruntime
+def _converted(model: Any, inputs: list[Any]) -> bytes:
+    """It gives the probabilities as one array, which is quicker than a dict for each row."""
     from skl2onnx import convert_sklearn
+
+    return convert_sklearn(model, initial_types=inputs, options={"zipmap": False}).SerializeToString()
+
+
+def onnx_runtime(graph: bytes, threads: int) -> Callable[[dict[str, Any]], Any]:
+    import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    graph = convert_sklearn(model, initial_types=inputs, options={"zipmap": False}).SerializeToString()
     session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     return lambda columns: session.run(["probabilities"], columns)[0]
 
 
-def lightgbm_forest(table: Table) -> Any:
+@cache
+def lightgbm_forest(name: str) -> Any:
     """Its default of 20 rows a leaf stays, which makes its trees the smallest."""
     import lightgbm
 
+    table = numeric_tables()[name]
     settings = {"boosting": "rf", "objective": "binary", "bagging_freq": 1, "bagging_fraction": 0.632}
     settings |= {"max_depth": DEPTH, "num_leaves": 2**DEPTH, "num_threads": thread_count(), "verbose": -1}
     settings |= {"feature_fraction_bynode": len(table.numbers) ** -0.5}

@@ -27,7 +27,11 @@ def _pipeline(table: Table) -> None:
             [frame[row : row + 1] for row in range(500)],
             lambda result: result[0, 1],
         ),
-        "ONNX Runtime": (models.onnx_pipeline(table, scikit, 1), sliced, lambda result: result[0, 1]),
+        "ONNX Runtime": (
+            models.onnx_runtime(models.onnx_pipeline(table, scikit), 1),
+            sliced,
+            lambda result: result[0, 1],
+        ),
     }
     race_rows("flight pipeline", contenders, table.test["label"])
 
@@ -36,18 +40,18 @@ def _forest(name: str, table: Table) -> None:
     frame = table.test[:ROWS][table.numbers]
     cells = np.ascontiguousarray(frame.to_numpy(np.float64))
     addresses = [ctypes.c_void_p(row.ctypes.data) for row in cells]
-    ours = models.our_forest(table)
+    ours = models.our_forest(name)
     contenders = {
         "Firesteel": _ours(ours, frame.to_dict("records"), "probability"),
         "Firesteel, from an array": _ours(
             ours.stages[-1], [{"features": row} for row in cells], "probability"
         ),
         "ONNX Runtime": (
-            models.onnx_forest(table, models.scikit_forest(table), 1),
+            models.onnx_runtime(models.onnx_forest(name), 1),
             [{"x": row[None, :]} for row in cells.astype(np.float32)],
             lambda result: result[0, 1],
         ),
-        "LightGBM": (models.lightgbm_single_row(models.lightgbm_forest(table)), addresses, float),
+        "LightGBM": (models.lightgbm_single_row(models.lightgbm_forest(name)), addresses, float),
     }
     race_rows(f"100 trees, {name}", contenders, table.test["label"])
 

@@ -1,5 +1,6 @@
 """The `score` and `serve` commands."""
 
+import gc
 import os
 import sys
 import warnings
@@ -42,7 +43,7 @@ def score(
 ) -> None:
     """Add a model's results to each row of a file."""
     os.environ.setdefault("FIRESTEEL_MEMORY", _FILE_MEMORY)
-    postpone_pandas()
+    _start_quickly()
     from firesteel.serving.files import Choices, score_file
 
     choices = Choices(keep, dict(map(_pair, option or [])), overwrite, verbatim)
@@ -50,6 +51,11 @@ def score(
         warnings.showwarning = lambda message, *_: print(printable(f"firesteel: {message}"), file=sys.stderr)
         count = score_file(firesteel.load(model, outputs, schema=schema), source, target, choices)
     print(f"Scored {count:,} rows.", file=sys.stderr)
+
+
+def _start_quickly() -> None:
+    gc.set_threshold(100_000)  # Most of what is made are modules and rows, which hold no garbage.
+    postpone_pandas()
 
 
 def _pair(option: str) -> tuple[str, str]:
@@ -70,6 +76,7 @@ def serve(
     max_body: Annotated[str, typer.Option(help="The largest request.")] = "16MB",
 ) -> None:
     """Score rows over HTTP."""
+    _start_quickly()
     from firesteel.core.memory import parse_size
     from firesteel.serving.http import serve
 

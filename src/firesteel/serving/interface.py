@@ -24,7 +24,7 @@ _USUAL_TYPES = {
     "itemCol": pa.int64(),
     "itemsCol": pa.list_(pa.string()),
 }
-_JAVA_DOUBLE = re.compile(r"-?\d+\.\d+(E-?\d+)?")
+_JAVA_DOUBLE = re.compile(r"-?\d+\.\d+(E-?\d+)?|-?Infinity|NaN")
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,8 @@ WIDEST_LIST = 10_000  # A longer vector is given as its size, indices and values
 _NUMBER = (float, int, Real, Decimal)
 
 Types = tuple[pa.DataType, ...]
-Declared = Sequence[
-    tuple[Field, bool]
-]  # each input, and whether its type is only a guess that binds no value
+# Each input, and whether its type is only a guess that binds no value
+Declared = Sequence[tuple[Field, bool]]
 
 
 def getter(keys: Sequence[Any]) -> Callable[[Any], tuple[Any, ...]]:
@@ -60,8 +59,12 @@ def type_of(value: Any, field: Field, loose: bool) -> pa.DataType:
     if isinstance(value, Mapping):
         if value.keys() == {"size", "indices", "values"} and not types.is_map(kind):
             return VECTOR
-        if (types.is_struct(kind) and not is_vector(kind)) or types.is_map(kind):
+        if types.is_struct(kind) or types.is_map(kind):
             return kind
+    if isinstance(value, np.ndarray) and not value.ndim:
+        raise IllegalArgumentException(
+            f"column {shown(field.name)} holds an array without dimensions. Pass its `item()`."
+        )
     if isinstance(value, (*LISTS, tuple)):
         if is_vector(kind):
             return kind
@@ -101,6 +104,8 @@ def column_of(values: Sequence[Any], field: Field) -> pa.Array:
 def _as_moment(value: Any) -> Any:
     if isinstance(value, np.datetime64):
         return value.astype("datetime64[us]").item()
+    if hasattr(value, "nanosecond"):  # pandas's, which a table's column also rounds down
+        return value.replace(nanosecond=0)
     return _moment(value) if isinstance(value, str) else value
 
 
@@ -114,13 +119,16 @@ def as_fields(row: Any) -> Mapping[str, Any] | None:
 
 
 def as_vector(value: Any, name: str) -> Any:
+    """A dict without indices is dense, as in Spark's JSON and in a row of an Arrow table."""
+    if not isinstance(value, (*LISTS, tuple, Mapping)):
+        return value
     try:
-        if isinstance(value, Mapping) and value["size"] <= MAX_SLOTS:
+        if not isinstance(value, Mapping) or value.get("indices") is None:
+            cells = np.asarray(value["values"] if isinstance(value, Mapping) else value)
+            if cells.ndim == 1 and cells.dtype.kind in "biuf":
+                return DenseVector(cells)
+        elif value["size"] <= MAX_SLOTS:
             return SparseVector(value["size"], value["indices"], value["values"])
-        if not isinstance(value, (*LISTS, tuple, Mapping)):
-            return value
-        if (cells := np.asarray(value)).ndim == 1 and cells.dtype.kind in "biuf":
-            return DenseVector(cells)
     except (ValueError, TypeError, OverflowError, AssertionError, LookupError):
         pass
     raise IllegalArgumentException(

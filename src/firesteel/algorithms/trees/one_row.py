@@ -2,21 +2,24 @@
 
 import numpy as np
 
-from firesteel.algorithms.trees.kernels import at
+from firesteel.algorithms.trees.kernels import at, inner
 from firesteel.algorithms.trees.predict import Walker, code_of, exceeds, following
 from firesteel.core.arrays import Array
 from firesteel.core.jit import kernel
 
-# Without sets of categories, a step fits 16 bytes, and half as many again fit the cache. `bits` goes unread.
-_SMALL = np.dtype([("cut", "i8"), ("left", "u4"), ("column", "u2"), ("bits", "u1"), ("limit", "u1")])
 
+def packed(walker: Walker) -> Array:
+    """Each step in one word, so that three times as many fit the cache. Empty where that cannot be.
 
-def compact(walker: Walker) -> Array:
-    """The steps, in the smallest form that holds them."""
+    From the top: half of the threshold's code, the left child, and the column in as few bits as it needs.
+    """
+    steps, shift = walker.steps, len(walker.slots).bit_length()
+    if len(walker.bits) > 1 or len(steps) << shift > 1 << 32:
+        return np.empty(0, np.int64)
     return (
-        walker.steps.astype(_SMALL)
-        if len(walker.bits) == 1 and len(walker.slots) <= 1 << 16
-        else walker.steps
+        (steps["cut"] - steps["limit"]) >> 32 << 32
+        | steps["left"].astype(np.int64) << shift
+        | steps["column"]
     )
 
 
@@ -31,8 +34,38 @@ def levels(steps: Array, roots: Array, most: int) -> int:
     return most
 
 
+@inner
+def _by_words(words: Array, shift: int, steps: Array, codes: Array, places: Array) -> int:
+    """Move down one level in each tree. Returns 0 if all were in leaves already."""
+    moved, columns = at(0), (at(1) << shift) - at(1)
+    for tree in range(len(places)):
+        place = places[tree]
+        word = words[place]
+        code = codes[at(word) & columns]
+        after = at(np.uint32(word)) >> shift
+        if (code ^ word) >> 32:
+            after += at(code > word)
+        else:  # The value is so near the threshold that the other half decides.
+            after += at(exceeds(steps[place], code))
+        places[tree] = after
+        moved |= after ^ place
+    return int(moved)
+
+
+@inner
+def _by_steps(steps: Array, bits: Array, codes: Array, places: Array) -> int:
+    moved = at(0)
+    for tree in range(len(places)):
+        place = places[tree]
+        step = steps[place]
+        places[tree] = after = following(step, bits, codes[step.column])
+        moved |= after ^ place
+    return int(moved)
+
+
 @kernel(_nrt=False, nogil=False)  # Waiting to get the GIL back would take far longer than this does.
 def walk_row(
+    words: Array,
     steps: Array,
     bits: Array,
     categorical: Array,
@@ -49,20 +82,21 @@ def walk_row(
     """
     sums, ends = memory[first : first + values.shape[1]], memory[first + values.shape[1] :]
     places, codes = ends[: len(roots)].view(np.uint64), ends[len(roots) :].view(np.int64)
+    is_packed, shift = len(words) > 0, at(0)
     for column in range(len(sources)):
-        codes[column] = code_of(memory[at(sources[column])], categorical[column])
+        value = memory[at(sources[column])]
+        codes[column] = code_of(value, categorical[column])
+        is_packed &= value == value  # A word does not say which way NaN goes.
+    while at(len(sources)) >> shift:
+        shift += at(1)
     for tree in range(len(roots)):
         places[tree] = roots[tree]
     for _ in range(depth):
-        moved = at(0)
-        for tree in range(len(roots)):
-            place = places[tree]
-            step = steps[place]
-            code = codes[step.column]
-            after = at(step.left) + at(exceeds(step, code)) if len(bits) == 1 else following(step, bits, code)
-            places[tree] = after
-            moved |= after ^ place
-        if not moved:
+        if not (
+            _by_words(words, shift, steps, codes, places)
+            if is_packed
+            else _by_steps(steps, bits, codes, places)
+        ):
             break
     for index in range(len(sums)):
         total = 0.0

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from firesteel.core.lanes.instructions import address, call, spread
+from firesteel.core.lanes.instructions import call, loading, spread, storing
 
 LANES = 8
 
@@ -61,19 +61,12 @@ def repeat(_: Any, value: Any) -> Any:
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
     """From a contiguous float64 array of any shape, as if it were flat."""
-
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.load(address(context, builder, array, arguments[0], arguments[1], _DOUBLES), align=8)
-
-    return _doubles(array, types.intp), emit
+    return _doubles(array, types.intp), loading(array, _DOUBLES, 8)
 
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, values: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        builder.store(arguments[2], address(context, builder, array, arguments[0], arguments[1], _DOUBLES), 8)
-
-    return types.void(array, types.intp, _doubles), emit
+    return types.void(array, types.intp, _doubles), storing(array, 8)
 
 
 @intrinsic

@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-from firesteel.core.lanes.instructions import address, call, pick, spread
+from firesteel.core.lanes.instructions import call, loading, pick, spread, storing
 
 LANES = 16
 
@@ -20,31 +20,18 @@ class _Lanes(types.Type):
     pass
 
 
-@register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _FLOATS)
-
-
 _lanes = _Lanes("Lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.load(address(context, builder, array, arguments[0], arguments[1], _FLOATS), align=4)
-
-    return _lanes(array, types.intp), emit
+    return _lanes(array, types.intp), loading(array, _FLOATS, 4)
 
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, values: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        builder.store(
-            arguments[2], address(context, builder, array, arguments[0], arguments[1], _FLOATS), align=4
-        )
-
-    return types.void(array, types.intp, _lanes), emit
+    return types.void(array, types.intp, _lanes), storing(array, 4)
 
 
 @intrinsic

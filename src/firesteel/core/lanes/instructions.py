@@ -17,6 +17,25 @@ def address(context: Any, builder: Any, kind: Any, array: Any, at: Any, of: Any)
     return builder.bitcast(builder.gep(data, [at]), of.as_pointer())
 
 
+def loading(kind: Any, of: Any, align: int) -> Callable[..., Any]:
+    """What emits `load(array, at)`, for an array of that kind and lanes of the type `of`."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.load(address(context, builder, kind, arguments[0], arguments[1], of), align=align)
+
+    return emit
+
+
+def storing(kind: Any, align: int) -> Callable[..., None]:
+    """What emits `store(array, at, values)`."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        array, at, values = arguments
+        builder.store(values, address(context, builder, kind, array, at, values.type), align=align)
+
+    return emit
+
+
 def call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
     kind = ir.FunctionType(result, [each.type for each in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments, **options)

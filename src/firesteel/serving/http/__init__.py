@@ -1,5 +1,6 @@
 """A scorer behind HTTP."""
 
+import gc
 import socket
 from contextlib import suppress
 
@@ -23,6 +24,7 @@ MOST_CONNECTIONS = 512
 def serve(scorer: Scorer, host: str, port: int, largest_body: int) -> None:
     """Until the process is told to stop. Port 0 takes any free one."""
     _load_kernels(scorer)
+    gc.freeze()  # A search of the modules for garbage would hold up a request for 0.1 s.
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.create_server(address, family=family, backlog=MOST_CONNECTIONS)

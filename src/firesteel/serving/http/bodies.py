@@ -2,6 +2,7 @@
 
 import base64
 from decimal import Decimal
+from operator import countOf
 from typing import Any
 
 import orjson
@@ -25,9 +26,11 @@ def from_json(body: bytes) -> dict[str, Any] | list[Any]:
         raise HTTPException(400, f"the body is not JSON: {error.msg}, at {place}.") from None
     if not isinstance(rows, dict | list):
         raise HTTPException(422, "the body holds no fields. Send an object, or an array of objects.")
-    count = len(rows) if isinstance(rows, list) else 1
-    _check_rows(count)
-    if body.count(b"[") + body.count(b"{") > DEEPEST and _is_too_deep(rows):
+    listed = rows if isinstance(rows, list) else []
+    _check_rows(len(listed))
+    # Each level takes a bracket, and the rows' own are all on one level.
+    inner = body.count(b"[") + body.count(b"{") - countOf(map(type, listed), dict)
+    if inner >= DEEPEST and _is_too_deep(rows):
         raise HTTPException(400, f"the body is nested more than {DEEPEST} deep. Send rows of fields.")
     return rows
 

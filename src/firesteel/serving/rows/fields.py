@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -50,12 +50,7 @@ def _is_dense(vector: Any) -> bool:
 
 
 def _layout_of(place: int) -> Fetch:
-    def layout(registers: Any, objects: list[Any]) -> str:
-        return (
-            "sparse" if isinstance(given := objects[place], Mapping) or hasattr(given, "indices") else "dense"
-        )
-
-    return layout
+    return lambda _, objects: "sparse" if hasattr(as_vector(objects[place], ""), "indices") else "dense"
 
 
 def _checked(number: Traced, kind: pa.DataType, takes_nan: bool) -> Traced:

@@ -13,7 +13,7 @@ from firesteel.algorithms.circle import on_circle
 from firesteel.algorithms.clustering.centres import Centres
 from firesteel.algorithms.clustering.points import Points
 from firesteel.algorithms.indices import as_indices
-from firesteel.algorithms.trees.one_row import compact, levels, walk_row
+from firesteel.algorithms.trees.one_row import levels, packed, walk_row
 from firesteel.algorithms.trees.predict import Walker
 from firesteel.core.arrays import Array
 from firesteel.core.block import Block
@@ -149,7 +149,7 @@ def _walked(tape: Tape, walker: Walker, matrix: Matrix, roots: Array, depth: int
     sources, count = _cells(tape, matrix, walker.slots).places.ravel(), values.shape[1] + len(roots)
     room = tape.fresh(1, count + len(sources) + 1)
     roots, depth = roots.astype(np.int64), levels(walker.steps, roots, depth)
-    given = (compact(walker), walker.bits, walker.categorical, roots, depth, values, sources)
+    given = (packed(walker), walker.steps, walker.bits, walker.categorical, roots, depth, values, sources)
     walk = partial(walk_row.entry(*given, 0, np.empty(0)), *given, room.item(0))
     tape.work.append(lambda registers, objects: walk(registers))
     return Traced(tape, room[:, :count])

@@ -25,10 +25,8 @@ class Programs:
     ) -> None:
         self._plan, self._declared, self._extra, self._lasts = plan, declared, extra, lasts
         self.by_classes: dict[tuple[type, ...], Program] = {}
-        self.usual: tuple[Any, Any] = (
-            None,
-            None,
-        )  # the first of those, since comparing is quicker than hashing
+        # The first of those, since comparing is quicker than hashing
+        self.usual: tuple[Any, Any] = None, None
         self._by_types: dict[Types, Program] = {}
         self._is_first, self._tracing = True, threading.Lock()
 

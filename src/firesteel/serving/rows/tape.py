@@ -26,9 +26,7 @@ class Tape:
     size: int = 0  # how many registers
     initial: list[Array] = field(default_factory=list)
     tables: list[Array] = field(default_factory=list)
-    early: list[Step] = field(
-        default_factory=list
-    )  # They read only the fields, so they split no run of code.
+    early: list[Step] = field(default_factory=list)  # They read only fields, so they split no run of code.
     work: list[Array | Step] = field(default_factory=list)
 
     def mark(self) -> Callable[[], None]:
