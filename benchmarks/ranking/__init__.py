@@ -1,4 +1,4 @@
-"""Every race through every interface, at two sizes, on untuned shapes. Prints one table, worst first."""
+"""Every race through every interface, at two sizes, on untuned shapes. Prints the worst first."""
 
 import json
 import re
@@ -13,8 +13,14 @@ from benchmarks.stages import Race, races, shapes
 
 FEW = 1000
 
-# A million rows of these take too long, for the peer or to generate, or the real data ends before that.
-_COSTLY = re.compile("flights|digits|GBT|ALS|SVD|LDA|Forest|LinearSVC|ChiSqSelector, words")
+# Real data has no other shape than the one that we tuned on.
+_REAL = re.compile("flights|digits|docstrings|KMeans-one-hot|^GBT(Classifier|Regressor)$")
+# A million rows of these take too long, for the peer or to generate.
+_COSTLY = re.compile("GBT|ALS|SVD|LDA|Forest|LinearSVC|ChiSqSelector, words")
+
+
+def ranked() -> list[Race]:
+    return [race for name, race in races().items() if not _REAL.search(name)]
 
 
 def many(race: Race) -> int:
@@ -27,7 +33,7 @@ def main(pattern: str, only: str | None, with_spark: bool, results: Path, limit:
     """Measures what the file at `results` lacks, and starts no race after `limit` seconds."""
     shapes.untuned, deadline = True, time.monotonic() + limit
     warnings.simplefilter("ignore")
-    chosen = [race for name, race in races().items() if re.search(pattern, name)]
+    chosen = [race for race in ranked() if re.search(pattern, race.name)]
     results.parent.mkdir(parents=True, exist_ok=True)
     results.touch()
     done = {(each["name"], each["place"]) for each in _read(results)}
@@ -48,7 +54,7 @@ def main(pattern: str, only: str | None, with_spark: bool, results: Path, limit:
             print(f"{race.name}: {time.monotonic() - started:.1f} s", file=sys.stderr, flush=True)
         if left:
             print(f"{len(left)} {place} races are left. Run again to resume.", file=sys.stderr)
-    print(report.table([each for each in _read(results) if re.search(pattern, each["name"])]))
+    print(report.page([each for each in _read(results) if re.search(pattern, each["name"])]))
     if failed:
         sys.exit(f"These races failed: {failed}")
 

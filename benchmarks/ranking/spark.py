@@ -14,7 +14,7 @@ from benchmarks.ranking import local
 from benchmarks.ranking.report import Heat, Time
 from benchmarks.stages import Library, Race
 
-MOST_ROWS, PATIENCE, FAR_BEHIND = 1_100_000, 20, 2
+MOST_ROWS, PATIENCE, FAR_BEHIND = 500_000, 10, 2
 
 
 def _in_mllib(race: Race) -> bool:
