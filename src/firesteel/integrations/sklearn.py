@@ -68,7 +68,7 @@ class Adapter(BaseEstimator):
 
     def _params(self) -> dict[str, tuple[Any, Any]]:
         stages = list(_stages(self.estimator))
-        kinds, found = Counter(type(stage) for stage in stages), {}
+        kinds, found = Counter(type(stage) for stage in stages), dict[str, tuple[Any, Any]]()
         for place, stage in enumerate(stages):
             number = sum(type(each) is type(stage) for each in stages[: place + 1])
             name = type(stage).__name__.lower() + (f"-{number}" if kinds[type(stage)] > 1 else "")

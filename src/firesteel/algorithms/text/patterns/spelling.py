@@ -10,9 +10,8 @@ from firesteel.algorithms.text.patterns.scanner import refuse
 
 _SURROGATES = span(0xD800, 0xDFFF)
 _MODES = {"greedy": "", "lazy": "?", "possessive": "+"}
-_MOST_SPELLED = (
-    20_000_000  # characters, at all levels. A look-behind is written once for each of its lengths.
-)
+# In characters, at all levels. A look-behind is written once for each of its lengths.
+_MOST_SPELLED, _COST_OF_A_NODE = 20_000_000, 100
 _MOST_MARKS = 3  # Python looks behind only by fixed lengths.
 
 
@@ -65,7 +64,7 @@ def _spelled(
 
     def spell(node: tree.Node) -> str:
         nonlocal written
-        written += len(text := whole(node)) + 20
+        written += len(text := whole(node)) + _COST_OF_A_NODE
         if written > _MOST_SPELLED:
             refuse(pattern, "too many classes or look-behinds for Firesteel: split it")
         return text
