@@ -106,7 +106,7 @@ def test_a_tree_stops_growing_and_the_next_fit_is_whole(monkeypatch):
     table = VectorAssembler(inputCols=["x"], outputCol="features").transform(
         pa.table({"x": numbers, "label": numbers})
     )
-    whole, heard, ended, sizes = grow._grow, threading.Event(), threading.Event(), []
+    whole, heard, ended, sizes = grow._grow.dispatcher(), threading.Event(), threading.Event(), []
 
     def held(*arguments):
         press()

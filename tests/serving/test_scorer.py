@@ -338,7 +338,7 @@ def test_what_is_no_model_or_no_row(scorers, session):
     with pytest.raises(FiresteelError, match="LogisticRegression cannot score rows. Fit it first"):
         firesteel.load(c.LogisticRegression())
     for rows, message in [
-        (5, "got a int"),
+        (5, "got 5, which names no fields"),
         ([5], "got 5"),
         (session.range(1), "use the model's `transform`"),
     ]:

@@ -105,7 +105,7 @@ class Adapter(BaseEstimator):
     def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, pa.Table]:
         check_consistent_length(X, y, sample_weight)
         table, estimator = self._table(X, reset=True), self.estimator.copy()
-        added = {self._label(): self._targets(y)} if self._label() and y is not None else {}
+        added = {label: self._targets(y)} if (label := self._label()) and y is not None else {}
         if sample_weight is not None:
             weighed = _learner(estimator)
             if not (weighed and weighed.hasParam("weightCol")):
@@ -126,7 +126,7 @@ class Adapter(BaseEstimator):
         stages = list(_stages(self.estimator))
         name = next((name for stage in stages[::-1] for name in named_by(stage, "labelCol")), None)
         for stage in stages[::-1]:
-            if type(stage).__name__ == "StringIndexer":
+            if name and type(stage).__name__ == "StringIndexer":
                 name = dict(zip(*_pairs(stage))).get(name, name)
             elif type(stage).__name__ == "RFormula" and stage.getLabelCol() == name:
                 name = stage.getFormula().partition("~")[0].strip(" `")

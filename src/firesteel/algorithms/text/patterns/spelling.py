@@ -52,6 +52,7 @@ def _spelled(
     pattern: str, root: tree.Node, escape: str, names: dict[int, str], only_ascii: bool = False
 ) -> str:
     written = 0
+    classes: dict[int, str] = {}  # by identity, since hashing a class reads its million bits
 
     @cache
     def one_of(members: int) -> str:
@@ -72,7 +73,7 @@ def _spelled(
     def whole(node: tree.Node) -> str:
         match node:
             case tree.Character(members):
-                return one_of(members)
+                return classes.get(id(members)) or classes.setdefault(id(members), one_of(members))
             case tree.Series(parts):
                 return "".join(map(spell, parts))
             case tree.Choice(parts):
