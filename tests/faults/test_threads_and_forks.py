@@ -15,9 +15,7 @@ from tests.laws.registry import ESTIMATORS
 from tests.laws.sample import embedded
 
 PATIENCE = 300
-NEW_UID = re.compile(
-    rb"_[0-9a-f]{12}"
-)  # A fit that makes stages gives them new uids.
+NEW_UID = re.compile(rb"_[0-9a-f]{12}|term[0-9a-f]{8}")  # A fit names the stages and columns that it makes.
 
 
 def files_of(estimator):
