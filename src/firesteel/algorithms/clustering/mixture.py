@@ -42,7 +42,7 @@ class Fit(NamedTuple):
 
 
 def check_mixture_fits(k: int, width: int) -> None:
-    what = f"{k:,} covariances of {width:,} slots"
+    what = f"the covariances of {width:,} slots"
     check_fits(128 * k * width * width, what, "Use fewer slots, as PCA gives, or use KMeans.")
 
 

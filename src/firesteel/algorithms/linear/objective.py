@@ -20,7 +20,7 @@ from firesteel.core.memory import memory_budget
 R = TypeVar("R")
 
 _SUMMARY_BYTES = 1 << 27  # for all the requests of one pass
-_SOLVER_VECTORS = 45  # that a solver holds, each as long as its point
+SOLVER_VECTORS = 45  # that a solver holds, each as long as its point
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def solve_together(
 ) -> list[R]:
     """Run solvers on the mean of what a pass sums. As many as fit in memory share passes, and cannot tell."""
     results, running, waiting = dict[int, R](), dict[int, Solver[R]](), dict[int, Request]()
-    unstarted, room = enumerate(solvers), max(memory_budget() // 4, _SUMMARY_BYTES) // _SOLVER_VECTORS
+    unstarted, room = enumerate(solvers), max(memory_budget() // 4, _SUMMARY_BYTES) // SOLVER_VECTORS
     while True:
         while _one_more_fits(waiting, room) and (new := next(unstarted, None)):
             running[new[0]], waiting[new[0]] = new[1], next(new[1])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from firesteel.algorithms.linear.losses import Loss
-from firesteel.algorithms.linear.objective import Packed, Solver, evaluate_all, solve_together
+from firesteel.algorithms.linear.objective import SOLVER_VECTORS, Packed, Solver, evaluate_all, solve_together
 from firesteel.algorithms.linear.overview import Overview
 from firesteel.algorithms.linear.penalty import Penalty
 from firesteel.algorithms.linear.solver import Solution, minimise
@@ -16,6 +16,7 @@ from firesteel.algorithms.linear.wide import evaluate_wide
 from firesteel.core.arrays import Array
 from firesteel.core.dataset import Dataset
 from firesteel.core.errors import current_stage
+from firesteel.core.memory import check_fits
 from firesteel.core.progress import progress
 
 
@@ -57,6 +58,9 @@ class Space:
     ) -> None:
         """`std` replaces the features' own. `size` is that of a score, since solvers expect about 1."""
         moments = overview.moments
+        count = outputs * len(moments.mean)
+        fix = f"Use fewer features{' or classes' * (outputs > 1)}, or raise FIRESTEEL_MEMORY."
+        check_fits(8 * SOLVER_VECTORS * count, f"the solver's {count:,} coefficients", fix)
         self.overview, self.outputs, self.bounded, self.first = overview, outputs, bool(bounds), int(scaled)
         self.size = size
         unbounded = np.full((outputs, len(moments.mean) + 1), np.inf)
@@ -134,7 +138,9 @@ class Space:
         solver: Callable[[Tuning], Solver[Solution]],
     ) -> list[Fit]:
         """`minimise`, for a model that takes its own route."""
-        distinct = list(dict.fromkeys(tunings))
+        distinct, count = list(dict.fromkeys(tunings)), self.lower.size
+        what = f"{len(distinct):,} models of {count:,} coefficients"
+        check_fits(16 * len(distinct) * count, what, "Use a smaller grid, or set the search's numSamples.")
         if self.overview.has_tails:
             one_pass = partial(evaluate_wide, data, loss, self.centre, self.scale)
         else:

@@ -13,6 +13,7 @@ from firesteel.algorithms.trees.forest import Forest
 from firesteel.algorithms.trees.survey import NoWeight, Settings
 from firesteel.algorithms.trees.table import NotACategory
 from firesteel.core.dataset import Dataset
+from firesteel.core.memory import check_fits
 from firesteel.core.schema import Schema
 from firesteel.engine import Frame
 from firesteel.ml import columns
@@ -21,6 +22,8 @@ from firesteel.ml.tree.models import TreesModel
 from firesteel.ml.tree.params import EnsembleParams, ForestParams, TreeParams, features_per_node
 
 M = TypeVar("M", bound=TreesModel)
+
+_LEAST_TREE_BYTES = 1000
 
 
 class TreesLearner(Predictor[M], TreeParams):
@@ -98,6 +101,7 @@ class TreeLearner(TreesLearner[M]):
         for group in groups.values():
             trees, depth = max(s.trees for _, s in group), max(s.max_depth for _, s in group)
             first, settings = group[0]
+            check_fits(trees * _LEAST_TREE_BYTES, f"{trees:,} trees, however small,", "Lower numTrees.")
             with variants[first]._training(frame) as data:
                 forest = fit_forest(data, replace(settings, trees=trees, max_depth=depth))
             for index, settings in group:

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from firesteel.core.errors import IllegalArgumentException, blame, shown
+from firesteel.core.memory import check_fits
 from firesteel.core.random import uniform
 from firesteel.ml.param import Param, ParamMap
 from firesteel.ml.param.declaration import ParamTypeError
@@ -57,6 +58,7 @@ class ParamGridBuilder:
             with blame("ParamGridBuilder"):
                 raise IllegalArgumentException(f"count is {shown(count)}. It must be a whole number above 0.")
         pickers = self._ranges | {key: partial(_among, values) for key, values in self._choices.items()}
+        _check_size(count, len(pickers), "Draw fewer.")
         points: list[ParamMap] = [{} for _ in range(count)]
         keys = np.arange(count, dtype=np.uint64)
         for place, (param, pick) in enumerate(pickers.items()):
@@ -69,7 +71,14 @@ class ParamGridBuilder:
         for param in self._ranges:
             with blame("ParamGridBuilder"):
                 raise IllegalArgumentException(f"{param.name} has a range. Use sample(count), not build().")
+        count = math.prod(map(len, self._choices.values()))
+        _check_size(count, len(self._choices), "Draw some of them with sample(count), in place of build().")
         return [dict(zip(self._choices, values)) for values in itertools.product(*self._choices.values())]
+
+
+def _check_size(points: int, params: int, fix: str) -> None:
+    with blame("ParamGridBuilder"):
+        check_fits(points * (200 + 40 * params), f"the grid's {points:,} points", fix)  # Each is a dict.
 
 
 def _checker(param: Any) -> Callable[[Any], Any]:

@@ -28,6 +28,8 @@ __all__ = ["Search", "SearchModel", "SearchParams", "Split"]
 
 M = TypeVar("M", bound=SearchModel)
 
+_MOST_FITS = 1_000_000
+
 
 def _to_path(value: Any) -> str:
     return TypeConverters.toString(os.fspath(value) if isinstance(value, os.PathLike) else value)
@@ -43,7 +45,7 @@ class Search(SearchParams, Learner[M], HasParallelism, HasCollectSubModels):
     def countFits(self) -> FitCount:
         """How many fits of the learner the grid implies, and how many `fit` will run. It reads no data."""
         with blame(type(self).__name__):
-            candidates = Candidates(self, self._split_columns())
+            candidates = self._candidates()
             return self._count(candidates, self._rounds(candidates), Ledger(None))
 
     def _split_columns(self) -> list[str]:
@@ -85,7 +87,7 @@ class Search(SearchParams, Learner[M], HasParallelism, HasCollectSubModels):
 
     def _train(self, frame: Frame) -> Trained[M]:
         evaluator, split_columns, name = self.getEvaluator(), self._split_columns(), type(self).__name__
-        candidates = Candidates(self, split_columns)
+        candidates = self._candidates()
         warn_of_moves(self)
         frame = apply_stages(candidates.lead, frame)
         candidates.check(frame, evaluator)
@@ -99,6 +101,15 @@ class Search(SearchParams, Learner[M], HasParallelism, HasCollectSubModels):
             with progress(f"{name} (models)", sum(r.points * len(r.splits) for r in rounds) + 1) as advance:
                 standings = trials.compete(rounds, advance)
                 return self._refit(trials, standings, len(rounds))
+
+    def _candidates(self) -> Candidates:
+        points = len(self.getEstimatorParamMaps()[: self._optional(self.numSamples)])
+        if (fits := points * (splits := self._split_count())) > _MOST_FITS:
+            raise IllegalArgumentException(
+                f"{points:,} grid points on {splits:,} splits make {fits:,} fits, and the limit is "
+                f"{_MOST_FITS:,}. Set numSamples to try some of the points, or use fewer folds."
+            )
+        return Candidates(self, self._split_columns())
 
     def _rounds(self, candidates: Candidates, least: Sequence[float] = (0.0, 0.0)) -> list[Round]:
         points, factor = len(candidates), self._optional(self.halvingFactor)
