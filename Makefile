@@ -5,6 +5,8 @@ BIN := $(VENV)/bin
 SPARK := $(if $(shell command -v java),spark$(shell echo ,))
 SPARK4_TESTS ?= tests/laws tests/spark tests/feature/test_target_encoder.py tests/pipeline/test_stock_stages.py \
 	tests/deploy/test_on_spark.py::test_a_live_session_gets_a_python_where_executors_have_none
+# Tests and benchmarks start many processes, and each would compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-platform test-spark4 lint bench clean
 

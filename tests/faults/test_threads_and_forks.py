@@ -2,10 +2,8 @@
 
 import multiprocessing
 import os
-import re
 import subprocess
 import sys
-import tempfile
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -15,20 +13,15 @@ from tests.laws.registry import ESTIMATORS
 from tests.laws.sample import embedded
 
 PATIENCE = 300
-NEW_UID = re.compile(rb"_[0-9a-f]{12}|term[0-9a-f]{8}")  # A fit names the stages and columns that it makes.
 
 
-def files_of(estimator):
-    with tempfile.TemporaryDirectory() as folder:
-        estimator.fit(embedded()).save(root := Path(folder, "model"))
-        files = [
-            (bytes(path.relative_to(root)), path.read_bytes()) for path in root.rglob("*") if path.is_file()
-        ]
-    return sorted([NEW_UID.sub(b"", part) for part in file] for file in files)
+def outputs_of(estimator):
+    """As text, which has every digit, and in which NaN equals itself."""
+    return repr(estimator.fit(embedded()).transform(embedded()).collect())
 
 
 def check(name, estimator, expected):
-    assert files_of(estimator) == expected, name
+    assert outputs_of(estimator) == expected, name
 
 
 def check_all(cases):
@@ -39,7 +32,7 @@ def check_all(cases):
 def main():
     warnings.simplefilter("ignore")
     made = {entry.name: entry.make() for entry in ESTIMATORS}
-    cases = [(name, estimator, files_of(estimator)) for name, estimator in made.items()]
+    cases = [(name, estimator, outputs_of(estimator)) for name, estimator in made.items()]
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(lambda case: check(*case), [case for case in cases for _ in range(2)]))
 
@@ -53,8 +46,8 @@ def main():
     assert child.exitcode == 0
 
 
-def test_threads_and_a_fork_give_the_same_files():
-    settings = {"SOURCE_DATE_EPOCH": "7", "FIRESTEEL_THREADS": "2", "FIRESTEEL_PROGRESS": "0"}
+def test_threads_and_a_fork_give_the_same_models():
+    settings = {"FIRESTEEL_THREADS": "2", "FIRESTEEL_PROGRESS": "0"}
     command, root = [sys.executable, "-m", "tests.faults.test_threads_and_forks"], Path(__file__).parents[2]
     subprocess.run(command, env=os.environ | settings, cwd=root, check=True)
 

@@ -55,6 +55,6 @@ def test_a_huge_grid_is_refused_and_can_be_sampled():
 
 def test_only_the_sampled_points_count_against_the_limit():
     grid = builder(100, 2).build()
-    with pytest.raises(IllegalArgumentException, match="10,000 grid points on 101 splits"):
+    with pytest.raises(IllegalArgumentException, match="a grid of 10,000 on 101 splits"):
         search(grid, numFolds=101).countFits()
     assert search(grid, numFolds=101, numSamples=2).countFits().planned == 203

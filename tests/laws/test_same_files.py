@@ -10,7 +10,7 @@ import pytest
 from firesteel.core.errors import IllegalArgumentException
 from firesteel.ml import Pipeline, PipelineModel
 from firesteel.ml.feature import Binarizer, StandardScaler
-from firesteel.ml.pipeline.fitting import alike
+from firesteel.ml.pipeline.likeness import alike
 from tests.laws.registry import ENTRIES
 from tests.laws.sample import embedded
 

@@ -1,5 +1,6 @@
 """Fitting lists of stages: stages that the lists share are fitted once, and independent ones in one pass."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any
 from firesteel.core.schema import Schema
 from firesteel.engine import Frame
 from firesteel.ml.leakage import cross_fits
+from firesteel.ml.pipeline.likeness import Kinds, alike
 from firesteel.ml.pipeline.running import (
     Outcome,
     apply_stages,
@@ -22,34 +24,6 @@ from firesteel.ml.pipeline.running import (
 )
 from firesteel.ml.stage import Learner, OnePassLearner, RowTransformer, Trained, train_together
 from firesteel.ml.stage.recording import follow
-
-
-def alike(a: Any, b: Any) -> bool:
-    """Whether two stages, or two values of a parameter, would do the same."""
-    if a is b:
-        return True
-    if type(a) is not type(b):
-        return False
-    if hasattr(a, "_paramMap"):
-        # Another library's stage may hold settings outside its parameters, unless they are the same objects.
-        # So does a model, and two models may have one uid.
-        plain = is_ours(a) and not a._is_fitted
-        hidden = () if plain else (k for k in vars(a) if k not in _PLUMBING and not a.hasParam(k))
-        same_state = all(_is_same(vars(a)[key], vars(b).get(key)) for key in hidden)
-        return a.uid == b.uid and same_state and alike(a._paramMap, b._paramMap)
-    if isinstance(a, dict):
-        return a.keys() == b.keys() and all(alike(value, b[key]) for key, value in a.items())
-    if isinstance(a, list | tuple):
-        return len(a) == len(b) and all(map(alike, a, b))
-    return (a == b) is True
-
-
-def _is_same(a: Any, b: Any) -> bool:
-    """A copy of a model has copies of the stages and lists in it."""
-    return alike(a, b) if isinstance(a, list) or hasattr(a, "_paramMap") else a is b
-
-
-_PLUMBING = ("_paramMap", "_defaultParamMap", "_params", "_java_obj")
 
 
 def shared_start(recipes: Sequence[Sequence[Any]]) -> list[Any]:
@@ -134,12 +108,11 @@ def _fit_next(frame: Frame, stages: Sequence[Any]) -> list[Trained[Any]]:
 
 def _fit_branches(frame: Frame, recipes: Sequence[Sequence[Any]]) -> list[list[Trained[Any]]]:
     """For lists that differ in their first stage."""
-    branches: list[tuple[Any, list[int]]] = []
+    kinds, groups = Kinds(), defaultdict(list)
     for index, recipe in enumerate(recipes):
         if recipe:
-            if not (same := next((members for head, members in branches if alike(head, recipe[0])), None)):
-                branches.append((recipe[0], same := []))
-            same.append(index)
+            groups[kinds.number(recipe[0])].append(index)
+    branches = [(recipes[members[0]][0], members) for members in groups.values()]
     estimators = [head for head, _ in branches if is_estimator(head)]
     trained = iter(train_variants(frame, estimators) if estimators else [])
     results: list[list[Trained[Any]]] = [[] for _ in recipes]

@@ -106,7 +106,7 @@ class Search(SearchParams, Learner[M], HasParallelism, HasCollectSubModels):
         points = len(self.getEstimatorParamMaps()[: self._optional(self.numSamples)])
         if (fits := points * (splits := self._split_count())) > _MOST_FITS:
             raise IllegalArgumentException(
-                f"{points:,} grid points on {splits:,} splits make {fits:,} fits, and the limit is "
+                f"a grid of {points:,} on {splits:,} splits makes {fits:,} fits, and the limit is "
                 f"{_MOST_FITS:,}. Set numSamples to try some of the points, or use fewer folds."
             )
         return Candidates(self, self._split_columns())

@@ -1,11 +1,10 @@
 """Which grid points one fit answers. It follows how `train_recipes` branches."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from firesteel.core.errors import blame
-from firesteel.ml.pipeline.fitting import alike
+from firesteel.ml.pipeline.likeness import Kinds
 from firesteel.ml.pipeline.pipeline import Pipeline
 from firesteel.ml.pipeline.running import is_estimator, is_ours
 
@@ -26,28 +25,19 @@ def learner_position(stages: Sequence[Any]) -> int:
 
 def fit_numbers(recipes: Sequence[Sequence[Any]]) -> list[int]:
     """A number for each list of stages. Lists with equal numbers share the fit of their learner."""
-    starts: list[list[Any]] = []
-    loners: dict[int, list[Any]] = defaultdict(list)
+    starts, loners = Kinds(), Kinds()
     numbers: dict[Any, int] = {}
 
     def number(stages: list[Any]) -> int:
         if not stages:
             return -1
         *before, learner = stages[: learner_position(stages) + 1]
-        start = _position(before, starts)
+        start = starts.number(before)
         if is_ours(learner) and hasattr(learner, "_fit_key"):
             with blame(type(learner).__name__):
                 key = type(learner), learner._fit_key()
         else:
-            key = type(learner), _position(learner, loners[start])
+            key = type(learner), loners.number(learner)
         return numbers.setdefault((start, key), len(numbers))
 
     return [number(flattened(recipe)) for recipe in recipes]
-
-
-def _position(value: Any, known: list[Any]) -> int:
-    for position, other in enumerate(known):
-        if alike(value, other):
-            return position
-    known.append(value)
-    return len(known) - 1
