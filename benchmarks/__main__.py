@@ -23,6 +23,7 @@ SUITES = [
     "growth",
     "iceberg",
     "interrupts",
+    "limits",
     "provenance",
     "ranking",
     "scale",
