@@ -8,7 +8,7 @@ SPARK4_TESTS ?= tests/laws tests/spark tests/feature/test_target_encoder.py test
 # Tests and benchmarks start many processes, and each would compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-platform test-spark4 lint bench clean
+.PHONY: demo test test-platform test-spark4 test-oldest test-newest lint bench clean
 
 demo: $(VENV)/.with-demo
 	$(BIN)/firesteel run examples/flight_delays.py data/flights.parquet out/flights
@@ -24,6 +24,13 @@ test-platform: $(VENV)/.with-test-platform
 test-spark4:
 	$(MAKE) test VENV=$(VENV)-spark4 SPARK=spark4, ARGS="$(SPARK4_TESTS) $(ARGS)"
 
+# With the oldest releases that pyproject.toml allows, and with the newest. Neither has PySpark.
+test-oldest: $(VENV)/oldest.txt
+	PIP_CONSTRAINT=$(abspath $<) $(MAKE) test VENV=$(VENV)-oldest SPARK=
+
+test-newest:
+	$(MAKE) test VENV=$(VENV)-newest SPARK=
+
 lint: $(VENV)/.with-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -35,10 +42,15 @@ bench: $(VENV)/.with-bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
 clean:
-	rm -rf $(VENV) $(VENV)-spark4 out
+	rm -rf $(VENV) $(VENV)-* out
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/oldest.txt: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --resolution=lowest-direct --no-deps --output-file=$@ --upgrade \
+		--extra=iceberg --extra=plot --extra=serve $<
 
 $(VENV)/.with-demo: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
