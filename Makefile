@@ -18,7 +18,7 @@ test: $(VENV)/.with-test
 
 # Against real servers on loopback, which the tests start. It needs a JDK, Maven and MIT Kerberos.
 test-platform: $(VENV)/.with-test-platform
-	$(BIN)/pytest tests/platform $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile tests/platform $(ARGS)
 
 # PySpark 3.5 and 4 cannot share an environment. The other tests pin 3.5's answers, or need no Spark.
 test-spark4:
@@ -57,5 +57,5 @@ $(VENV)/.with-demo: pyproject.toml | $(BIN)/pip
 	touch $@
 
 $(VENV)/.with-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[$(SPARK)$*]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[$(SPARK)$*]"
 	touch $@

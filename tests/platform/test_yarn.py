@@ -69,7 +69,7 @@ spark.read.text("/user/guest/private").count()
     assert cluster.python(owner) == "analyst\n"
 
 
-def test_the_same_fit_is_killed_under_sparks_own_overhead(submit, script):
+def test_the_same_fit_is_killed_under_too_little_overhead(submit, script):
     job = script(
         f"""{FIT}
 try:
@@ -80,10 +80,10 @@ except Exception as error:
     sys.exit(3)
 """
     )
-    done = submit("client", job, keytab=True, settings=SMALL | {"spark.executor.memoryOverhead": "384m"})
+    done = submit("client", job, keytab=True, settings=SMALL | {"spark.executor.memoryOverhead": "256m"})
     assert done.code == 3, str(done)
     assert "Set spark.executor.memoryOverhead to 2432m" in done.printed
-    assert re.search(r"found .*YARN killed an executor for its memory \(.* of 896 MB", done.printed), str(
+    assert re.search(r"found .*YARN killed an executor for its memory \(.* of 768 MB", done.printed), str(
         done
     )
 

@@ -1,5 +1,6 @@
 """A job on YARN: a ticket before it starts, sized containers, and its error passed back."""
 
+import logging
 import os
 import shutil
 import subprocess
@@ -63,6 +64,7 @@ def report_failure(message: str) -> None:
     java = getattr(getattr(sys.modules.get("pyspark"), "SparkContext", None), "_jvm", None)
     if java and "CONTAINER_ID" in os.environ:
         sys.stdout.flush()
+        logging.disable()  # The JVM may end before it answers, and Py4J would log a traceback.
         with suppress(Exception):
             companion = getattr(getattr(java.org.apache.spark.deploy.yarn, "ApplicationMaster$"), "MODULE$")
             fields = companion.getClass().getDeclaredFields()

@@ -33,22 +33,20 @@ def _listed(listing: Path) -> list[Path]:
     return [Path(name) for name in listing.read_text().split(os.pathsep)]
 
 
+def maven(*arguments: str, folder: str | None = None) -> None:
+    with open(CACHE / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Maven's local repository takes one writer at a time
+        command = ["mvn", "--batch-mode", "--quiet", *arguments]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"Maven failed:\n{done.stdout[-3000:]}{done.stderr[-1000:]}")
+
+
 def _resolve(pom: str, listing: Path) -> None:
     CACHE.mkdir(parents=True, exist_ok=True)
-    with open(CACHE / "lock", "w") as lock, tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # Maven's local repository takes one writer at a time
+    with tempfile.TemporaryDirectory(dir=CACHE) as folder:
         Path(folder, "pom.xml").write_text(pom)
-        command = [
-            "mvn",
-            "--batch-mode",
-            "--quiet",
-            GOAL,
-            "-DincludeScope=runtime",
-            "-Dmdep.outputFile=found",
-        ]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(f"Maven failed:\n{done.stdout[-3000:]}{done.stderr[-1000:]}")
+        maven(GOAL, "-DincludeScope=runtime", "-Dmdep.outputFile=found", folder=folder)
         Path(folder, "found").replace(listing)
 
 

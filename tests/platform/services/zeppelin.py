@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tests.platform.services.iceberg import EXTENSIONS, catalog_settings, runtime_jar
-from tests.platform.services.jars import jars, spark_jars
+from tests.platform.services.jars import jars, maven, spark_jars
 from tests.platform.services.process import HOST, java, serving
 
 _JARS = {"zeppelin-python": "0.12.0", "zeppelin-interpreter": "0.11.1", "spark-interpreter": "0.10.1"}
@@ -133,13 +133,8 @@ def _classpath() -> list[Path]:
     for name, version in _JARS.items():
         found.append(found[0].parents[3] / "zeppelin" / name / version / f"{name}-{version}.jar")
         if not found[-1].exists():
-            goal, artifact = (
-                "org.apache.maven.plugins:maven-dependency-plugin:2.8:get",
-                f"org.apache.zeppelin:{name}:{version}",
-            )
-            subprocess.run(
-                ["mvn", "-B", "-q", goal, "-Dtransitive=false", f"-Dartifact={artifact}"], check=True
-            )
+            goal = "org.apache.maven.plugins:maven-dependency-plugin:2.8:get"
+            maven(goal, "-Dtransitive=false", f"-Dartifact=org.apache.zeppelin:{name}:{version}")
     return found
 
 
