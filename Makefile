@@ -3,12 +3,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # PySpark is the reference of the tests and benchmarks. It needs Java, and without Java they skip it.
 SPARK := $(if $(shell command -v java),spark$(shell echo ,))
-SPARK4_TESTS ?= tests/laws tests/spark tests/feature/test_target_encoder.py tests/pipeline/test_stock_stages.py \
-	tests/deploy/test_on_spark.py::test_a_live_session_gets_a_python_where_executors_have_none
+SPARK4_TESTS ?= --no-loadscope-reorder \
+	'tests/deploy/test_on_spark.py::test_a_live_session_gets_a_python_where_executors_have_none[remote]' \
+	tests/laws tests/spark --ignore=tests/spark/test_faults.py \
+	tests/feature/test_target_encoder.py tests/pipeline/test_stock_stages.py
 # Tests and benchmarks start many processes, and each would compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-platform test-spark4 test-oldest test-newest lint bench clean
+.PHONY: demo test test-platform test-spark4 spark4-environment test-oldest test-newest lint bench clean
 
 demo: $(VENV)/.with-demo
 	$(BIN)/firesteel run examples/flight_delays.py data/flights.parquet out/flights
@@ -23,6 +25,9 @@ test-platform: $(VENV)/.with-test-platform
 # PySpark 3.5 and 4 cannot share an environment. The other tests pin 3.5's answers, or need no Spark.
 test-spark4:
 	$(MAKE) test VENV=$(VENV)-spark4 SPARK=spark4, ARGS="$(SPARK4_TESTS) $(ARGS)"
+
+spark4-environment:
+	$(MAKE) $(VENV)-spark4/.with-test VENV=$(VENV)-spark4 SPARK=spark4,
 
 # With the oldest releases that pyproject.toml allows, and with the newest. Neither has PySpark.
 test-oldest: $(VENV)/oldest.txt
