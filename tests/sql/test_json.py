@@ -48,6 +48,15 @@ def test_gives_what_a_clean_file_gives(read, text, options):
     assert [row.asDict(True) for row in read(text, **options).collect()] == RECORDS
 
 
+def nested(depth, name="a"):
+    return f'{{"{name}":' * depth + "1" + "}" * depth + "\n"
+
+
+def test_the_deepest_record_and_brackets_in_text_are_read(read):
+    assert read(nested(60)).select("a" + ".a" * 59).first()[0] == 1
+    assert read('{"a": "' + "[" * 100 + '"}').first().a == "[" * 100
+
+
 @pytest.mark.parametrize(
     ("text", "options", "words"),
     [
@@ -56,7 +65,8 @@ def test_gives_what_a_clean_file_gives(read, text, options):
         ('[\n{"a": 1},\n{"a": 2}', {}, "line 3 of"),
         ("[1, 2]\n", {}, "line 1 of .*expecting an object"),
         ("a,b\n1,2\n", {}, "line 1 of .*'a,b'"),
-        ('{"a":' * 5000, {}, "nested too deeply"),
+        pytest.param(nested(61), {}, "line 1 of .*nested more than 60 deep", id="deep"),
+        pytest.param(nested(1) + nested(200_000, "}"), {}, "line 2 of .*more than 60 deep", id="bottomless"),
         ("{'a': 1}", {"allowSingleQuotes": False}, "line 1 of"),
         ('{"a": NaN}', {"allowNonNumericNumbers": False}, "line 1 of"),
         ('[\n{"a": 1},\n\n{"a": "2"}\n]', {"schema": "a int"}, "'a' in line 4 of .* '2', which is not int"),

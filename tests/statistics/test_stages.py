@@ -65,7 +65,7 @@ def test_results_are_the_callers_kind_of_frame(session, kind):
     assert {type(each) for each in results} == {type(frame)}
     assert_allclose(column(results[0], "pearson(features)")[0].toArray(), np.corrcoef(VALUES[:, 3:5].T))
     assert list(column(results[1], "pValues")[0]) == column(results[2], "pValue")
-    assert_allclose(column(results[3], "statistic"), stats.kstest(LABELS, "norm", (2, 3)).statistic)
+    assert_allclose(column(results[3], "statistic"), stats.kstest(LABELS, stats.norm(2, 3).cdf).statistic)
 
 
 def test_a_gaussian_holds_its_mean_and_covariance():

@@ -88,12 +88,18 @@ def test_a_class_that_a_folds_indexer_skips_is_named():
         fitted(ProbabilityCalibrator(classifier=inner), rows)
 
 
+class PeerMargins(PeerLogistic):
+    """From 1.10, scikit-learn calibrates a classifier's probabilities if it has any."""
+
+    predict_proba = property()
+
+
 @METHODS
 def test_out_of_fold_calibration_is_scikit_learns(method):
     rows, new = sample(), sample(seed=1)
     inner = learners.LogisticRegression(tol=1e-12, weightCol="weight")
     stage = ProbabilityCalibrator(classifier=inner, method=method, foldCol="fold", weightCol="weight")
-    peer = PeerLogistic(C=np.inf, solver="newton-cholesky", tol=1e-12)
+    peer = PeerMargins(C=np.inf, solver="newton-cholesky", tol=1e-12)
     peer = CalibratedClassifierCV(peer, method=method, cv=PredefinedSplit(rows.fold), ensemble=False)
     expected = peer.fit(rows[NAMES], rows.label, rows.weight).predict_proba(new[NAMES])
     scored = fitted(stage, rows).transform(new)

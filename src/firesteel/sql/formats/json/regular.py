@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 from pyarrow.types import is_list, is_struct
 
+from firesteel.sql.formats.json.nesting import is_too_deep
 from firesteel.sql.formats.json.pieces import Piece
 
 _PLAIN = (pa.string(), pa.bool_(), pa.int32(), pa.int64(), pa.float64())
@@ -63,6 +64,8 @@ def _is_plain(kind: pa.DataType) -> bool:
 def _table(piece: Piece, schema: pa.Schema | None, others: str) -> pa.Table | None:
     data, count = piece.data.to_pybytes(), len(piece.lines)
     if piece.is_one_record or not data.startswith(b"{") or data.count(b"}\n{") + 1 != count:
+        return None
+    if is_too_deep(data):
         return None
     reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(data))
     parsing = pyarrow.json.ParseOptions(schema, unexpected_field_behavior=others)

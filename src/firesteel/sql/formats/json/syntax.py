@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
+from firesteel.sql.formats.json.nesting import DEEPEST, is_too_deep
 from firesteel.sql.formats.json.options import JsonOptions
 
+_TOO_DEEP = f"Nested more than {DEEPEST} deep"
 _GAP = re.compile(r"[ \t\n]*+(?:,[ \t\n]*+)?")
 _SPACE = re.compile(r"[ \t\n]*+")
 _TOKEN = re.compile(
@@ -46,7 +48,9 @@ class Syntax:
             try:
                 value, end = self.decoder.raw_decode(text, at)
             except RecursionError:
-                raise json.JSONDecodeError("Nested too deeply", text, at) from None
+                raise json.JSONDecodeError(_TOO_DEEP, text, at) from None
+            if end - at > 2 * DEEPEST and is_too_deep(text[at:end].replace("\n", " ").encode()):
+                raise json.JSONDecodeError(_TOO_DEEP, text, at)
             yield at, end, value
             at = _after(_GAP, text, end)
 
