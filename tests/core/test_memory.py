@@ -3,14 +3,19 @@
 import errno
 import io
 import tempfile
+import threading
 
 import numpy as np
+import psutil
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from numpy.testing import assert_allclose
 
+from firesteel.core.allocators import give_back
 from firesteel.core.memory import BlockStore, container_limits
 from firesteel.core.spill import SpillFile
+from firesteel.core.threads import parallel_map
 from firesteel.ml import Pipeline
 from firesteel.ml.classification import GBTClassifier, LogisticRegression, RandomForestClassifier
 from firesteel.ml.feature import OneHotEncoder, StandardScaler, VectorAssembler
@@ -54,6 +59,17 @@ def test_a_new_store_pushes_out_an_old_one_that_is_being_read(monkeypatch):
     new = BlockStore(block + 1 for block in old)
     assert new.held == 80_000 and 0 < old.held <= 100 * 1024 - new.held
     assert [(a[-1], b[-1]) for a, b in zip(old, new, strict=True)] == [(n, n + 1) for n in range(10)]
+
+
+def test_what_workers_took_from_arrow_is_given_back(monkeypatch):
+    monkeypatch.setenv("FIRESTEEL_THREADS", "2")
+    numbers, both = pa.array(np.arange(65536.0)), threading.Barrier(2)
+    blocks = list(parallel_map(lambda _: pc.negate(numbers), range(800)))  # 400 MB
+    full = psutil.Process().memory_info().rss
+    del blocks
+    give_back.now()
+    list(parallel_map(lambda _: both.wait(30), range(2)))
+    assert psutil.Process().memory_info().rss < full - (200 << 20)
 
 
 def test_an_array_that_blocks_share_is_written_once(monkeypatch, spilled):

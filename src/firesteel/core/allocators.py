@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import threading
 
 import pyarrow as pa
 
@@ -13,6 +14,7 @@ class _Trimmer:
 
     def __init__(self) -> None:
         self._lowest = 0  # resident bytes, since it last acted
+        self._turn, self._thread = 0, threading.local()
 
     def __call__(self, budget: int) -> int:
         """Returns the bytes by which the process still exceeds the budget."""
@@ -25,9 +27,15 @@ class _Trimmer:
             self._lowest = resident = process.memory_info().rss
         return resident - budget
 
-    @staticmethod
-    def now() -> None:
-        pa.default_memory_pool().release_unused()
+    def follow(self) -> None:
+        """Before a worker's task. Some releases of Arrow give back only what the calling thread took."""
+        if getattr(self._thread, "turn", 0) != self._turn:
+            self._thread.turn = self._turn
+            pa.default_memory_pool().release_unused()
+
+    def now(self) -> None:
+        self._turn += 1
+        self.follow()
         if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
             trim(ctypes.c_size_t(0))
 

@@ -92,7 +92,7 @@ class BlockStore(Generic[T]):
                 self._sizes.append(size := size_of(block))
                 self._size += size
                 if self._size % _WINDOW < size:
-                    crowded = not self._keep_to_budget()
+                    crowded = not self.make_room()
                 others = sum(store.held for store in self._all() if store is not self)
                 if not crowded and self.held + size <= room and self._free(others + self.held + size - room):
                     self.held += size
@@ -117,7 +117,7 @@ class BlockStore(Generic[T]):
                     done := done + (item.size if isinstance(item, Spilled) else self._sizes[index])
                 ) > _WINDOW:
                     done = 0
-                    self._keep_to_budget()
+                    self.make_room()
                 yield item.file.read(item) if isinstance(item, Spilled) else item
         finally:
             for file in self._files:
@@ -128,14 +128,15 @@ class BlockStore(Generic[T]):
         return [store for each in list(cls._open) if (store := each()) is not None]
 
     @classmethod
-    def _keep_to_budget(cls) -> bool:
+    def make_room(cls, coming: int = 0) -> bool:
+        """Whether the process, once blocks have given way, keeps to the budget with `coming` more bytes."""
         stores, budget = cls._all(), memory_budget()
         if sum(store._size for store in stores) < budget // 8:  # They would have little to give.
             return True
         for store in stores:  # One store's blocks may be views of another's file.
             for file in store._files if store._is_whole else ():
                 file.release()
-        return cls._free(give_back(budget + _LIBRARIES))
+        return cls._free(give_back(budget + _LIBRARIES - coming))
 
     @classmethod
     def _free(cls, wanted: int) -> bool:

@@ -12,6 +12,7 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from firesteel.core.allocators import give_back
 from firesteel.core.errors import IllegalArgumentException, shown
 from firesteel.core.forks import freed_by_fork
 
@@ -39,6 +40,7 @@ class _Errand:
         _worker.errand = self
         try:
             stop_if_abandoned()
+            give_back.follow()
             return function(*arguments)
         finally:
             del _worker.errand

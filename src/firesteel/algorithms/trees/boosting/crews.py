@@ -23,14 +23,16 @@ Crew = Callable[[Question], Answer]
 
 _SHARD_ROWS = 1 << 16  # whose amounts stay in a core's own cache
 _THREAD_WORDS = 1 << 17  # Less work than this does not repay waking a thread.
+_MERGING = 3  # copies of the lots that merging them holds
 _STORING = 40  # what storing the lots again costs, counted in trees added to their scores
 
 
 def gathered(lots: Dataset[Lot]) -> Lot | None:
     """All the lots as one, if the driver may hold them, or if merging their repeated rows leaves few."""
-    if lots.aggregate(size_of, operator.add) <= lots.driver_bytes:
+    total, limit = lots.aggregate(size_of, operator.add), max(lots.task_bytes, lots.driver_bytes)
+    BlockStore.make_room(_MERGING * min(total, 2 * limit))  # now, since a pile would pin its lots
+    if total <= lots.driver_bytes:
         return Lot.stack(lots.collect())
-    limit = max(lots.task_bytes, lots.driver_bytes)
 
     def if_small(pile: list[Lot]) -> list[Lot]:
         return [lot] if pile and size_of(lot := Lot.stack(pile)) <= limit else []
