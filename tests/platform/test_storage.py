@@ -89,6 +89,22 @@ def test_writers_and_a_reader_at_once(home):
     check_race(f"{home}/model")
 
 
+@pytest.mark.parametrize("home", ["s3"], indirect=True)
+def test_a_save_that_ends_while_a_reader_follows_its_pointer(home, monkeypatch):
+    save("old", f"{home}/model")
+    (pointer := Location(home) / ".model.pending").write_bytes(b".model.draft")
+    opened = Location.open
+
+    def open_and_lose(self):
+        file = opened(self)
+        if self.name == pointer.name:
+            pointer.delete()
+        return file
+
+    monkeypatch.setattr(Location, "open", open_and_lose)
+    assert tag_at(f"{home}/model") == "old"
+
+
 def test_a_search_keeps_its_scores(home):
     learner = ml.LinearRegression(featuresCol="v")
     grid = ml.ParamGridBuilder().addGrid(learner.regParam, [0.0, 1.0]).build()

@@ -22,6 +22,17 @@ def _pointer(target: Location) -> Location:
     return target.parent / f".{target.name}.pending"
 
 
+def _pointed_name(target: Location, tries: int = 3) -> str:
+    """If the pointer goes between the opening and the reading, S3's client reports a failure of its own."""
+    with _pointer(target).open() as file:
+        try:
+            return file.read().decode(errors="replace")
+        except OSError:
+            if tries == 1:
+                raise
+    return _pointed_name(target, tries - 1)
+
+
 def stand_in(target: Location) -> Location | None:
     """The folder that holds the true content, if a swap is under way or was cut short."""
     if not target.name or not target.parent.path:
@@ -30,12 +41,10 @@ def stand_in(target: Location) -> Location | None:
         return _aside(target) if not target.exists() and _aside(target).exists() else None
     with target.reaching("reach"):
         try:
-            with _pointer(target).open() as file:
-                name = file.read().decode(errors="replace")
+            name = _pointed_name(target)
         except OSError as error:
-            if isinstance(error, FileNotFoundError) or is_denial(
-                error
-            ):  # A reader may have just this prefix.
+            # A reader may have access to just this prefix.
+            if isinstance(error, FileNotFoundError) or is_denial(error):
                 return None
             raise
     return target.parent / name if name.startswith(f".{target.name}.") and "/" not in name else None
