@@ -18,6 +18,8 @@ MOST_ROWS, PATIENCE, FAR_BEHIND = 500_000, 10, 2
 
 
 def _in_mllib(race: Race) -> bool:
+    if race.name == "Interaction":  # MLlib's refuses vectors without metadata.
+        return False
     try:
         return hasattr(race.make(Library("pyspark")), "params") or race.spark_rows > 0
     except AttributeError:  # MLlib lacks our additions.
